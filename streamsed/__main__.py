@@ -1,0 +1,3 @@
+from streamsed.cli import main
+
+main(prog_name="streamsed")

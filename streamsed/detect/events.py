@@ -1,0 +1,86 @@
+"""Scores to events."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from streamsed.arrays import Floats
+from streamsed.sounds import Sound
+
+# Weak scores further back than this are not counted into the event that follows them.
+_LONGEST_LEAD_IN_FRAMES = 40
+
+
+@dataclass(slots=True, eq=False)
+class Occurrence:
+    """One stretch of one sound, in frames since the source opened. It grows while it is open."""
+
+    sound: Sound
+    onset: int
+    offset: int
+    score: float = 0.0  # the highest so far
+    strong_frames: int = 0
+    started: bool = False
+    ended: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Edge:
+    """An occurrence has started or, if not `start`, ended."""
+
+    occurrence: Occurrence
+    start: bool
+
+
+class EventTracker:
+    def __init__(self) -> None:
+        self._sounds: Sequence[Sound] = ()
+        self._holds = np.zeros(0, np.float32)
+        self._open: dict[int, Occurrence] = {}
+
+    def follow(self, sounds: Sequence[Sound]) -> list[Edge]:
+        """Set the sound of each column. Events go on, unless their sound is gone or switched."""
+        columns = {(sound.name, sound.enabled): i for i, sound in enumerate(sounds)}
+        moved = {x: columns.get((x.sound.name, x.sound.enabled)) for x in self._open.values()}
+        gone = [x for x, column in moved.items() if column is None]
+        self._open = {column: x for x, column in moved.items() if column is not None}
+        self._sounds = sounds
+        self._holds = np.array([sound.threshold * sound.hold for sound in sounds], np.float32)
+        return [edge for occurrence in gone for edge in _end(occurrence)]
+
+    def step(self, scores: Floats, first_frame: int) -> list[Edge]:
+        """`scores` is `[frames, sounds]`."""
+        (held,) = (scores.max(axis=0) >= self._holds).nonzero()
+        edges: list[Edge] = []
+        for column in sorted({*held.tolist(), *self._open}):
+            for frame, score in enumerate(scores[:, column].tolist(), first_frame):
+                edges += self._advance(column, frame, score)
+        return edges
+
+    def flush(self) -> list[Edge]:
+        closing, self._open = self._open, {}
+        return [edge for occurrence in closing.values() for edge in _end(occurrence)]
+
+    def _advance(self, column: int, frame: int, score: float) -> list[Edge]:
+        sound, occurrence = self._sounds[column], self._open.get(column)
+        if score < sound.threshold * sound.hold:
+            if occurrence and frame - occurrence.offset >= sound.gap_frames:
+                return _end(self._open.pop(column))
+            return []
+        if not occurrence or (
+            not occurrence.strong_frames and frame - occurrence.onset > _LONGEST_LEAD_IN_FRAMES
+        ):
+            occurrence = self._open[column] = Occurrence(sound, frame, frame)
+        occurrence.offset = frame + 1
+        occurrence.score = max(occurrence.score, score)
+        occurrence.strong_frames += score >= sound.threshold
+        if occurrence.started or occurrence.strong_frames < sound.min_frames:
+            return []
+        occurrence.started = True
+        return [Edge(occurrence, start=True)]
+
+
+def _end(occurrence: Occurrence) -> list[Edge]:
+    occurrence.ended = True
+    return [Edge(occurrence, start=False)] if occurrence.started else []

@@ -1,0 +1,1 @@
+"""The learner process. Only `supervisor` is imported by a node; the rest needs torch."""

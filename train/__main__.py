@@ -1,0 +1,55 @@
+"""`python -m train`: builds and measures the shipped model."""
+
+from pathlib import Path
+
+import click
+
+from train import corpus, debian, detector_run
+from train.model_folder import ModelFolder
+from train.ship import ship
+from train.workspace import Workspace, show_progress
+
+_FOLDER = click.Path(file_okay=False, path_type=Path)
+
+
+@click.group()
+@click.option("--shared", type=_FOLDER, default="../shared", help="Holds audio/ and peer/.")
+@click.option("--runs", type=_FOLDER, default="runs", help="For the corpus and checkpoints.")
+@click.pass_context
+def main(context: click.Context, shared: Path, runs: Path) -> None:
+    """Build and measure the shipped model. docs/training.md gives the order."""
+    show_progress()
+    context.obj = Workspace(shared, runs)
+
+
+@main.command()
+@click.pass_obj
+def prepare(work: Workspace) -> None:
+    """Fetch Debian's audio, decode every recording and let the teacher check the labels."""
+    debian.fetch(work.packages)
+    corpus.prepare(work.shared / "audio", work.packages, work.teacher, work.corpus_folder)
+
+
+@main.command()
+@click.option("--minutes", default=60.0, show_default=True)
+@click.option("--all-sources/--leave-out-unseen", default=True, show_default=True)
+@click.option("--settle/--no-settle", default=True, help="Lower the learning rate to zero.")
+@click.option("--seed", default=0)
+@click.pass_obj
+def detector(work: Workspace, minutes: float, all_sources: bool, settle: bool, seed: int) -> None:
+    """Train the detector, going on from the last checkpoint."""
+    detector_run.run(work, minutes, all_sources=all_sources, settle=settle, seed=seed)
+
+
+@main.command("ship")
+@click.option("--to", type=_FOLDER, default="models", show_default=True)
+@click.option("--effort", default=1.0, help="Scales the number of scenes and steps.")
+@click.option("--seed", default=0)
+@click.pass_obj
+def ship_command(work: Workspace, to: Path, effort: float, seed: int) -> None:
+    """Export the last checkpoint, and build the captioner and the anchors on it."""
+    ship(work, ModelFolder(to), effort, seed)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,89 @@
+"""Mixes the heads, and scales each sound's score so that a threshold means the same for all."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional as F
+
+from streamsed.detect.mel import LogMel
+from streamsed.nets.detector import DetectorNet
+from streamsed.sounds import ANYTHING, Sound
+from streamsed.timing import LOOKAHEAD_FRAMES
+from train.phrases import COUNTED
+from train.scenes import Scene
+from train.shards import mel_filters
+from train.sounds import KINDS, SOUNDS, Kind
+from train.teacher import Teacher
+
+# Own, teacher and probe heads. Chosen on sources that training had left out.
+_HEAD_WEIGHTS = (0.5, 0.5, 0.5)
+
+_RULES = {
+    Kind.HIT: Sound("", min_frames=1, gap_frames=5),
+    Kind.CALL: Sound("", min_frames=2, gap_frames=8),
+    Kind.STEADY: Sound("", min_frames=6, hold=0.4, gap_frames=16, lull_frames=250),
+    Kind.PATTERN: Sound("", min_frames=5, hold=0.4, gap_frames=28, lull_frames=100),
+}
+_EXCEPTIONS: dict[str, dict[str, Any]] = {
+    # Four pulses every six seconds are one alarm.
+    "co_alarm": {"min_frames": 2, "gap_frames": 80},
+    "speech": {"lull_frames": 250},
+    "snore": {"lull_frames": 250},
+    "typing": {"lull_frames": 250},
+    "bird": {"lull_frames": 250},
+}
+
+
+def head_weights(teacher: Teacher) -> Tensor:
+    """`[3, outputs]`. The last output has only its own head."""
+    weights = torch.tensor(_HEAD_WEIGHTS)[:, None].repeat(1, len(SOUNDS) + 1)
+    weights[1, :-1] *= torch.tensor([bool(classes) for classes in teacher.classes])
+    weights[:, -1] = torch.tensor([1, 0, 0])
+    return weights
+
+
+def sounds() -> list[Sound]:
+    rules = [
+        replace(
+            _RULES[KINDS[name]], name=name, countable=name in COUNTED, **_EXCEPTIONS.get(name, {})
+        )
+        for name in SOUNDS
+    ]
+    return [*rules, Sound(ANYTHING, threshold=0.85, min_frames=2, gap_frames=8, lull_frames=38)]
+
+
+@torch.no_grad()
+def scene_peaks(net: DetectorNet, scenes: Iterable[Scene]) -> tuple[Tensor, Tensor, Tensor]:
+    """Each sound's highest logit in each scene, whether it was there, and whether that is known."""
+    filters, rows = mel_filters(), []
+    for scene in scenes:
+        logits, _ = net(torch.from_numpy(LogMel(filters)(scene.heard))[None])
+        present = scene.present.any(axis=0)
+        peaks = logits[0, LOOKAHEAD_FRAMES:].amax(0).numpy()
+        rows.append((peaks, present, present | scene.known.all(axis=0)))
+    table = torch.from_numpy(np.array(rows, np.float32)[:, :, :-1])
+    return table[:, 0], table[:, 1], table[:, 2]
+
+
+def calibrate(net: DetectorNet, peaks: Tensor, present: Tensor, known: Tensor) -> None:
+    """Fit one slope for all sounds, and for each an offset that is pulled towards the others'."""
+    slope, shared = torch.ones(1, requires_grad=True), torch.zeros(1, requires_grad=True)
+    offsets = torch.zeros(len(SOUNDS), requires_grad=True)
+    # As if every sound were in one scene in twenty, whatever its share of these.
+    positives = present.sum(0)
+    weights = known * torch.where(present > 0, len(peaks) / 20 / positives.clamp(min=1), 1)
+    weights *= positives > 0
+    optimiser = torch.optim.Adam([slope, shared, offsets], 0.05)
+    for _ in range(400):
+        logits = slope * peaks + shared + offsets
+        loss = F.binary_cross_entropy_with_logits(logits, present, weights, reduction="sum")
+        optimiser.zero_grad()
+        torch.autograd.backward(loss / len(peaks) + 0.01 * offsets.square().sum())
+        optimiser.step()
+    with torch.no_grad():
+        net.frame_head.weight[:-1] *= slope
+        net.frame_head.bias[:-1] = net.frame_head.bias[:-1] * slope + shared + offsets

@@ -1,0 +1,1 @@
+"""Measurements of a model, with the teacher as its peer."""

@@ -1,0 +1,36 @@
+"""Our model and the peer behind one interface, so that one command scores both."""
+
+from typing import Protocol
+
+import numpy as np
+from scipy.special import expit
+
+from streamsed.arrays import Floats
+from streamsed.loaded import LoadedModel
+from streamsed.timing import HOP_FRAMES, HOP_SAMPLES, LOOKAHEAD_FRAMES
+from train.teacher import Teacher, sound_logits
+
+
+class Listener(Protocol):
+    def scores(self, samples: Floats) -> Floats:
+        """`[frames, sounds]`, from the first sample on."""
+
+
+class Ours:
+    def __init__(self, model: LoadedModel) -> None:
+        self._detector = model.detector
+
+    def scores(self, samples: Floats) -> Floats:
+        return self._detector.score(samples).scores[LOOKAHEAD_FRAMES:, :-1]
+
+
+class Peer:
+    """One patch every hop. Its score stands for the hop at the middle of the patch."""
+
+    def __init__(self, teacher: Teacher) -> None:
+        self._teacher = teacher
+
+    def scores(self, samples: Floats) -> Floats:
+        _, logits = self._teacher.hear(samples, HOP_SAMPLES)
+        hops = np.pad(expit(sound_logits(self._teacher, logits)), ((1, 1), (0, 0)), "edge")
+        return hops.repeat(HOP_FRAMES, axis=0)

@@ -1,0 +1,106 @@
+"""From a detector's checkpoint to every file of the shipped model."""
+
+import logging
+from collections.abc import Iterator
+from dataclasses import asdict
+
+import numpy as np
+from numpy.random import Generator
+
+from streamsed.caption.vocabulary import LONGEST_PIECES, Vocabulary
+from streamsed.detect.signature import ACTIVE, signatures
+from streamsed.hearing import Hearing
+from streamsed.nets.export import export_captioner, export_detector
+from streamsed.nets.weights import to_arrays, with_arrays
+from streamsed.packing import pack
+from streamsed.timing import HOP_FRAMES, LOOKAHEAD_FRAMES
+from train import calibrate, caption_data, fit_captioner, fit_signature, phrases
+from train.fit_detector import load_student
+from train.model_folder import ModelFolder
+from train.scenes import Scene, SceneMaker
+from train.shards import mel_filters
+from train.workspace import Workspace
+
+log = logging.getLogger(__name__)
+
+_ANCHOR_HOPS = 12_000
+_ANCHOR_CAPTIONS = 256
+
+
+def ship(work: Workspace, folder: ModelFolder, effort: float, seed: int) -> None:
+    """`effort` scales the number of scenes and steps."""
+    rng = np.random.default_rng(seed)
+    folder.manifest.clear()
+    for stage in (ship_detector, ship_signature, ship_captioner):
+        log.info("%s", stage.__doc__)
+        stage(work, folder, effort, rng)
+
+
+def ship_detector(work: Workspace, folder: ModelFolder, effort: float, rng: Generator) -> None:
+    """Calibrating and exporting the detector."""
+    net = load_student(work.checkpoint)[0].detector(calibrate.head_weights(work.teacher))
+    maker = SceneMaker(work.corpus, work.corpus.split("val"), rng)
+    scenes = (maker.scene(other_share=0.4) for _ in range(int(1500 * effort)))
+    calibrate.calibrate(net, *calibrate.scene_peaks(net, scenes))
+    weights = to_arrays(net)
+    graph, state = export_detector(with_arrays(net, weights))
+    folder.write("detector.npz", pack(asdict(net.shape), **weights))
+    folder.write("detector.onnx", graph)
+    folder.write("stream.npz", pack({}, mel_filters=mel_filters(), **state))
+    rules = [asdict(sound) for sound in calibrate.sounds()]
+    folder.note(sounds=[{k: v for k, v in rule.items() if k != "enabled"} for rule in rules])
+
+
+def ship_signature(work: Workspace, folder: ModelFolder, effort: float, rng: Generator) -> None:
+    """Fitting the signature."""
+    detector = folder.loaded().detector
+    things = fit_signature.heard_things(work.corpus, detector, int(2000 * effort), rng)
+    folder.write("signature.npz", pack({}, projection=fit_signature.fit(things)))
+
+
+def ship_captioner(work: Workspace, folder: ModelFolder, effort: float, rng: Generator) -> None:
+    """Training the captioner and choosing the anchors."""
+    model = folder.loaded()
+    examples, anchors = [], []
+    for scene in _scenes(work, int(3500 * effort), rng):
+        frames = model.detector.score(scene.heard)
+        for span in Hearing(model).finish(frames).spans:
+            examples.append(caption_data.example(span, scene, model.detector.filters, rng))
+        scores = frames.hop_scores()
+        present = np.pad(scene.present, ((LOOKAHEAD_FRAMES, HOP_FRAMES - LOOKAHEAD_FRAMES), (0, 0)))
+        present = present.reshape(-1, HOP_FRAMES, present.shape[1]).max(axis=1)
+        hops = zip(signatures(frames, model.projection), scores * present, strict=True)
+        anchors += [
+            hop for hop, active in zip(hops, scores[:, -1] >= ACTIVE, strict=True) if active
+        ]
+    known = [example for example in examples if example]
+    log.info("%d captions", len(known))
+
+    words, sounds = phrases.words(), [sound.name for sound in model.base.sounds]
+    net, rows = fit_captioner.fit(known, words, sounds, int(2000 * effort), rng)
+    weights = to_arrays(net)
+    folder.write("captioner.npz", pack({}, **weights))
+    folder.write("captioner.onnx", export_captioner(with_arrays(net, weights)))
+    folder.write("vocabulary.npz", pack(words, rows=rows))
+
+    vocabulary = Vocabulary(words, sounds, ())
+    captions = [fit_captioner.captioned(x, vocabulary, {}) for x in known[:_ANCHOR_CAPTIONS]]
+    kept = rng.permutation(len(anchors))[:_ANCHOR_HOPS]
+    folder.write(
+        "anchors.npz",
+        pack(
+            [{"labels": x.labels, "rows": x.rows[: LONGEST_PIECES - 2]} for x in captions],
+            facts=np.array([x.facts for x in captions], np.float16),
+            features=np.array([x.features for x in captions], np.float16),
+            signatures=np.array([anchors[i][0] for i in kept], np.float16),
+            # The detector's score for each sound that really was there, in percent.
+            scores=np.array([anchors[i][1] * 100 for i in kept], np.uint8),
+        ),
+    )
+
+
+def _scenes(work: Workspace, count: int, rng: Generator) -> Iterator[Scene]:
+    """Half are made of `val` clips, on which the detector errs more as it will in a home."""
+    splits = (work.corpus.training_clips(), work.corpus.split("val"))
+    makers = [SceneMaker(work.corpus, clips, rng) for clips in splits]
+    return (makers[i % 2].scene(other_share=0.3) for i in range(count))
