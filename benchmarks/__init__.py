@@ -1,0 +1,1 @@
+"""The commands behind every speed and reliability figure in the docs."""

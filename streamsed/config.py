@@ -70,7 +70,7 @@ class SoundConfig(Section):
 
 class SourceConfig(Section):
     device: int | str | None = None
-    input: str | None = None
+    input: Annotated[str | None, Field(repr=False)] = None  # may hold a password
     only: list[str] = []
     sounds: dict[str, SoundConfig] = {}
 
@@ -82,7 +82,7 @@ class SourceConfig(Section):
 
 
 class MqttConfig(Section):
-    url: Annotated[str, AfterValidator(_broker_url)] = "embedded"
+    url: Annotated[str, AfterValidator(_broker_url), Field(repr=False)] = "embedded"
     embedded_port: Annotated[int, Field(ge=1, le=65535)] = 1883
     password_file: str = ""
     ca_file: str = ""

@@ -9,8 +9,9 @@ import numpy as np
 from streamsed.arrays import Floats
 from streamsed.caption.mentions import Span, mention
 from streamsed.caption.schedule import CaptionSchedule
-from streamsed.detect.detector import DetectorStream, Frames
+from streamsed.detect.detector import DetectorStream
 from streamsed.detect.events import Edge, EventTracker, Occurrence
+from streamsed.detect.frames import Frames
 from streamsed.detect.signature import SIGNATURE_HOPS
 from streamsed.loaded import LoadedModel
 from streamsed.model.version import Version
@@ -98,7 +99,7 @@ class Hearing:
 
     def _follow(self, frames: Frames) -> None:
         for start in range(0, len(frames), HOP_FRAMES):
-            hop = frames[start : start + HOP_FRAMES]
+            hop = frames[start : start + HOP_FRAMES] if len(frames) > HOP_FRAMES else frames
             self._window.append(hop)
             scores = self._taught.scores(self._window)
             self._heard.hops.append(hop)

@@ -22,7 +22,7 @@ class Sound:
     min_frames: int = 1
     hold: float = 0.6  # it lasts while frames score this share of the threshold
     gap_frames: int = 6  # and ends after a pause of more frames than this
-    lull_frames: int = 25  # coming back sooner than this gets no new caption
+    lull_frames: int = 19  # coming back sooner than this gets no new caption
     countable: bool = False  # a caption may say how many times it came
     trusted: bool = True  # good enough to be on by default
     enabled: bool = True

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from streamsed.arrays import Floats
-from streamsed.detect.detector import Frames
+from streamsed.detect.frames import Frames
 from streamsed.detect.signature import ACTIVE, SIGNATURE_HOPS, signatures
 from streamsed.loaded import LoadedModel
 from streamsed.model.base import BaseModel

@@ -3,8 +3,10 @@
 from pathlib import Path
 
 import click
+import numpy as np
 
 from train import corpus, debian, detector_run
+from train.measure.report import PARTS, Report
 from train.model_folder import ModelFolder
 from train.ship import ship
 from train.workspace import Workspace, show_progress
@@ -49,6 +51,20 @@ def detector(work: Workspace, minutes: float, all_sources: bool, settle: bool, s
 def ship_command(work: Workspace, to: Path, effort: float, seed: int) -> None:
     """Export the last checkpoint, and build the captioner and the anchors on it."""
     ship(work, ModelFolder(to), effort, seed)
+
+
+@main.command()
+@click.argument("parts", nargs=-1, type=click.Choice(list(PARTS)))
+@click.option("--model", type=_FOLDER, default="models", show_default=True)
+@click.option("--split", type=click.Choice(("test", "val")), default="test", show_default=True)
+@click.pass_obj
+def evaluate(work: Workspace, parts: tuple[str, ...], model: Path, split: str) -> None:
+    """Measure a model beside YAMNet. With no PARTS, all but `unseen`. Tune on `val` only."""
+    report = Report(work, ModelFolder(model), split)
+    for part in parts or [name for name in PARTS if name != "unseen"]:
+        click.echo(f"{part}:")
+        for name, figure in PARTS[part](report, np.random.default_rng(0)).items():
+            click.echo(f"  {name:<62} {figure:8.3f}")
 
 
 if __name__ == "__main__":

@@ -19,7 +19,7 @@ from train.sounds import COLUMN, KINDS, OUTPUTS, PAUSE_FRAMES, SOUNDS, Kind
 LEVEL_DB = -26.0
 
 _BACKGROUND_SOURCES = {"scenes", "room-tone"}
-_BACKGROUND_LABELS = {"air_conditioner", "stove_fan", "no_flow", "silence", "background", "noise"}
+BACKGROUND_LABELS = {"air_conditioner", "stove_fan", "no_flow", "silence", "background", "noise"}
 # Alerts must be learned best, and homes are full of speech and music.
 _EMPHASIS = {"speech": 2.5, "music": 2, "glass_break": 1.5, "baby_cry": 1.5, "dishes": 1.5}
 _EMPHASIS |= {"doorbell": 1.3, "smoke_alarm": 1.3, "door": 1.3, "co_alarm": 0.5, "dog": 1.3}
@@ -74,7 +74,7 @@ class SceneMaker:
         self._backgrounds = [
             clip
             for clip in unlabelled
-            if clip.source in _BACKGROUND_SOURCES or clip.label in _BACKGROUND_LABELS
+            if clip.source in _BACKGROUND_SOURCES or clip.label in BACKGROUND_LABELS
         ]
         self.sounds = [s for s in SOUNDS if self._pools[s].clips or (distort and s in FAMILIES)]
         emphasis = np.array([_EMPHASIS.get(sound, 1) for sound in self.sounds])
@@ -157,6 +157,8 @@ class SceneMaker:
                 samples = np.pad(samples, (int(rng.integers(FRAME_SAMPLES)), 0))
                 return Clip(sound, "made", "train", sound, sound, (sound,), True), samples
         clip = self._pools[sound].draw(rng)
+        if sound == "knock" and rng.random() < 0.25:
+            return clip, _one_hit(self._cut(clip, 3), rng.uniform(0.1, 0.2))
         lasting = KINDS[sound] in (Kind.STEADY, Kind.PATTERN) or sound == "speech"
         samples = self._cut(clip, log_uniform(rng, 2, 15) if lasting else rng.uniform(1.2, 5))
         return clip, samples
@@ -203,6 +205,13 @@ class SceneMaker:
             samples *= np.float32(log_uniform(rng, 0.01, 1))
             samples += at_level(hum(rng, WINDOW_SAMPLES / SAMPLE_RATE), level_db)
         return resonate(rng, samples), doubtful
+
+
+def _one_hit(samples: Floats, length_s: float) -> Floats:
+    start = max(int(np.abs(samples).argmax()) - 240, 0)
+    hit = samples[start : start + int(length_s * SAMPLE_RATE)]
+    faded = hit * np.minimum(np.linspace(4, 0, len(hit), dtype=np.float32), 1)
+    return np.pad(faded, (start % FRAME_SAMPLES, FRAME_SAMPLES))
 
 
 def _activity(samples: Floats, kind: Kind) -> Flags:

@@ -5,6 +5,7 @@ import os
 import time
 from collections import Counter
 from collections.abc import Iterator
+from functools import cache
 from pathlib import Path
 
 import librosa
@@ -29,6 +30,7 @@ _SHARDS_AT_ONCE = 6
 Batch = dict[str, NDArray[np.generic]]
 
 
+@cache
 def mel_filters() -> Floats:
     """`[fft bins, mels]`. The Slaney scale keeps more bands than HTK's where alarms sound."""
     filters = librosa.filters.mel(

@@ -7,13 +7,17 @@ from dataclasses import asdict
 import numpy as np
 from numpy.random import Generator
 
+from streamsed.audio.effects import gain
 from streamsed.caption.vocabulary import LONGEST_PIECES, Vocabulary
+from streamsed.detect.detector import FP32_GRAPH, INT8_GRAPH
+from streamsed.detect.mel import LogMel
 from streamsed.detect.signature import ACTIVE, signatures
 from streamsed.hearing import Hearing
 from streamsed.nets.export import export_captioner, export_detector
+from streamsed.nets.quantise import quantise
 from streamsed.nets.weights import to_arrays, with_arrays
 from streamsed.packing import pack
-from streamsed.timing import HOP_FRAMES, LOOKAHEAD_FRAMES
+from streamsed.timing import HOP_FRAMES, LOOKAHEAD_FRAMES, MELS, WINDOW_HOPS
 from train import calibrate, caption_data, fit_captioner, fit_signature, phrases
 from train.fit_detector import load_student
 from train.model_folder import ModelFolder
@@ -45,7 +49,10 @@ def ship_detector(work: Workspace, folder: ModelFolder, effort: float, rng: Gene
     weights = to_arrays(net)
     graph, state = export_detector(with_arrays(net, weights))
     folder.write("detector.npz", pack(asdict(net.shape), **weights))
-    folder.write("detector.onnx", graph)
+    folder.write(FP32_GRAPH, graph)
+    windows = (maker.scene().heard * gain(rng.uniform(-35, 22)) for _ in range(200))
+    mels = (LogMel(mel_filters())(window).reshape(1, WINDOW_HOPS, -1, MELS) for window in windows)
+    folder.write(INT8_GRAPH, quantise(graph, (state | {"mel": mel} for mel in mels)))
     folder.write("stream.npz", pack({}, mel_filters=mel_filters(), **state))
     rules = [asdict(sound) for sound in calibrate.sounds()]
     folder.note(sounds=[{k: v for k, v in rule.items() if k != "enabled"} for rule in rules])

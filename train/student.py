@@ -58,7 +58,11 @@ class Student(nn.Module):
             taught = batch["embedding"].float()
             self.embedding_mean.lerp_(taught.mean((0, 1)), 0.02)
             centred = taught - self.embedding_mean
-            probe = self.probe(F.normalize(centred, dim=2) * 16).float()
+            probed = F.normalize(centred, dim=2) * 16
+            probe = self.probe(probed).float()
+            with torch.no_grad():
+                steady_probe = self.probe.eval()(probed).float()
+            self.probe.train()
 
         present = batch["present"][:, :-LOOKAHEAD_FRAMES].float()
         known = batch["known"][:, :-LOOKAHEAD_FRAMES].float()
@@ -78,7 +82,7 @@ class Student(nn.Module):
             "teacher": 8
             * _distance(_patch_logits(copies[0][..., :-1]), batch["sound_logits"].float()),
             "probe": 5 * _bce(probe, in_patch, patch_known),
-            "probe_copy": 8 * _distance(_patch_logits(copies[1]), probe.detach()),
+            "probe_copy": 8 * _distance(_patch_logits(copies[1]), steady_probe),
         }
 
     def detector(self, head_weights: Tensor) -> DetectorNet:

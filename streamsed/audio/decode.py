@@ -74,6 +74,10 @@ class Recording:
         if not resample:
             raise StreamsedError(f"{self.name} holds no audio that can be read.")
         yield resample.flush()
+        track = self._container.streams.audio[0]
+        promised_s = float((track.duration or 0) * (track.time_base or 0))
+        if not self.live and length / SAMPLE_RATE < promised_s * 0.97 - 0.25:
+            self.damage = "is cut off"
         if self.damage:
             self.damage = (
                 f"{self.name} {self.damage}; {length / SAMPLE_RATE:.1f} s of it were read."
@@ -94,7 +98,8 @@ class Recording:
     def _frames(self) -> Iterator[av.AudioFrame]:
         try:
             for packet in self._container.demux(self._container.streams.audio[0]):
-                if packet.is_corrupt:
+                # A WAV that is piped does not know its length, and always ends in a short packet.
+                if packet.is_corrupt and self.duration_s:
                     self.damage = "is cut off"
                 try:
                     yield from packet.decode()

@@ -7,8 +7,8 @@ import numpy as np
 
 from streamsed.arrays import Floats
 from streamsed.caption.schedule import MOST_MENTIONS
-from streamsed.detect.detector import Frames
 from streamsed.detect.events import Occurrence
+from streamsed.detect.frames import Frames
 from streamsed.timing import FRAME_S
 
 MOST_COUNTED = 6

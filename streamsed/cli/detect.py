@@ -74,7 +74,7 @@ def detect(
     model.check()
     tuning = saved_tuning(model.base, config, config.data_path)
     captions = captions and (form not in ("tsv", "audacity") or bool(plot))
-    on_gpu = config.accelerator != "cpu" and model.detector.accelerator == "cuda"
+    on_gpu = model.detector.accelerator == "cuda"
     batch = Batch(tuning, config.accelerator, captions, spectrogram=bool(plot))
     header = [formats.HEADERS[form]] if form in formats.HEADERS else []
     failed = False

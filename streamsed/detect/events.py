@@ -51,7 +51,9 @@ class EventTracker:
 
     def step(self, scores: Floats, first_frame: int) -> list[Edge]:
         """`scores` is `[frames, sounds]`."""
-        (held,) = (scores.max(axis=0) >= self._holds).nonzero()
+        _, held = (scores >= self._holds).nonzero()
+        if not self._open and not len(held):
+            return []
         edges: list[Edge] = []
         for column in sorted({*held.tolist(), *self._open}):
             for frame, score in enumerate(scores[:, column].tolist(), first_frame):

@@ -3,7 +3,7 @@
 import numpy as np
 
 from streamsed.arrays import Flags, Floats
-from streamsed.detect.detector import Frames
+from streamsed.detect.frames import Frames
 from streamsed.timing import HOP_FRAMES, MELS
 
 SIGNATURE_HOPS = 3

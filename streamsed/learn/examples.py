@@ -10,7 +10,7 @@ from numpy.random import Generator
 from streamsed.arrays import Flags, Floats, Ints
 from streamsed.audio.effects import at_level, convolve, frame_levels_db, noise, room_response
 from streamsed.caption.mentions import Mention
-from streamsed.detect.detector import Frames
+from streamsed.detect.frames import Frames
 from streamsed.detect.signature import ACTIVE, signatures, telling_hops, unit
 from streamsed.errors import StreamsedError
 from streamsed.evidence import Evidence

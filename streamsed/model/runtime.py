@@ -2,7 +2,7 @@
 
 import logging
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import onnxruntime
@@ -38,10 +38,10 @@ def open_session(
     return onnxruntime.InferenceSession(graph, options, providers(accelerator))
 
 
-def accelerator_in_use(session: onnxruntime.InferenceSession, asked: str) -> str:
-    """`cuda` or `cpu`. ONNX Runtime falls back to the CPU without raising, so this asks it."""
-    if CUDA in session.get_providers():
+def accelerator_in_use(graph: Callable[[], bytes], asked: str) -> str:
+    """`cuda` or `cpu`. ONNX Runtime falls back to the CPU without raising, so this tries it."""
+    if providers(asked) != [CPU] and CUDA in open_session(graph(), asked).get_providers():
         return "cuda"
     if asked.startswith("cuda"):
-        log.warning("CUDA is not available, so the CPU is used. It needs onnxruntime-gpu.")
+        log.warning("CUDA is not available, so the CPU is used. `streamsed doctor` says why.")
     return "cpu"

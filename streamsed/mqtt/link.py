@@ -164,7 +164,8 @@ class Link:
 
     async def _converse(self, client: aiomqtt.Client) -> None:
         of_node = self._topics.of_node
-        await client.subscribe([(of_node("command", "+"), 1), (self._birth_topic, 0)])
+        followed = [of_node("command", "+"), of_node("status"), self._birth_topic]
+        await client.subscribe([(topic, 1) for topic in followed])
         # Read what an earlier run left retained, before publishing over it.
         leftovers = [of_node("+", "sound", "+"), of_node("+", "status")]
         leftovers += (topic for topic, _ in self._present.discovery())
@@ -185,6 +186,10 @@ class Link:
                 # Clearing a retained command sends an empty one, which must not count either.
                 if payload and not message.retain:
                     self._commands.receive(topic.removeprefix(commands), payload)
+            elif topic == self._topics.of_node("status"):
+                # The will of a connection that we gave up on can come after our `online`.
+                if payload != b"online" and not message.retain:
+                    self._retain([(topic, "online")])
             elif topic == self._birth_topic:
                 if payload == b"online" and not message.retain:
                     self._retain(self._present.discovery())

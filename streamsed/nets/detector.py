@@ -38,43 +38,46 @@ class DetectorShape:
 
 
 class Past:
-    """What a stream carries from one call to the next, in the order that the layers ask for it."""
+    """What a stream carries from one call to the next, in the order that the layers ask for it.
+
+    Time is each tensor's second dimension. The next call needs the end of each of `joined`, as
+    long as the one in `read`; a caller can take that as a view, with no copy.
+    """
 
     def __init__(self, tensors: Iterable[Tensor] = ()) -> None:
         self._tensors = iter(tensors)
         self.read: list[Tensor] = []
-        self.kept: list[Tensor] = []
+        self.joined: list[Tensor] = []
 
-    def extend(self, new: Tensor, dim: int, length: int, start_value: float = 0.0) -> Tensor:
+    def extend(self, new: Tensor, length: int, start_value: float = 0.0) -> Tensor:
         """Put the `length` steps that came before in front of `new`."""
         old = next(self._tensors, None)
         if old is None:
-            old = new.new_full((*new.shape[:dim], length, *new.shape[dim + 1 :]), start_value)
-        joined = torch.cat((old, new), dim)
+            old = new.new_full((new.shape[0], length, *new.shape[2:]), start_value)
         self.read.append(old)
-        self.kept.append(joined[(slice(None),) * dim + (slice(-length, None),)])
-        return joined
+        self.joined.append(torch.cat((old, new), 1))
+        return self.joined[-1]
 
 
 class ConvBlock(nn.Module):
-    """A convolution that is causal in time, on `[batch, channels, frequency, time]`."""
+    """A convolution that is causal in time, on `[batch, time, frequency, channels]`."""
 
     def __init__(self, inputs: int, outputs: int, time_stride: int, mel_stride: int) -> None:
         super().__init__()
         kernel = 4 if inputs == 1 else 3
         self.history = kernel - time_stride
-        self.conv = nn.Conv2d(
-            inputs, outputs, kernel, (mel_stride, time_stride), (1, 0), bias=False
-        )
+        self.stride = (time_stride, mel_stride)
+        self.conv = nn.Conv2d(inputs, outputs, kernel, self.stride[::-1], (1, 0), bias=False)
         self.norm = nn.BatchNorm2d(outputs)
 
     def forward(self, x: Tensor, past: Past | None) -> Tensor:
+        # The CPU's kernels run fastest along the longer axis: time in training, else frequency.
         if past is None:
-            # Padding with the channels innermost keeps the fast layout in the backward pass too.
-            x = F.pad(x.permute(0, 2, 3, 1), (0, 0, self.history, 0)).permute(0, 3, 1, 2)
-        else:
-            x = past.extend(x, 3, self.history)
-        return F.relu(self.norm(self.conv(x)), inplace=True)
+            x = F.pad(x.transpose(1, 2), (0, 0, self.history, 0)).permute(0, 3, 1, 2)
+            return F.relu(self.norm(self.conv(x)), inplace=True).permute(0, 3, 2, 1)
+        x = past.extend(x, self.history).permute(0, 3, 1, 2)
+        x = F.conv2d(x, self.conv.weight.transpose(2, 3), None, self.stride, (0, 1))
+        return F.relu(self.norm(x)).permute(0, 2, 3, 1)
 
 
 class Halve(nn.Module):
@@ -86,7 +89,7 @@ class Halve(nn.Module):
 
     def forward(self, x: Tensor, past: Past | None) -> Tensor:
         pairs = x.reshape(x.shape[0], -1, 2 * x.shape[2])
-        joined = F.pad(pairs, (0, 0, 1, 0)) if past is None else past.extend(pairs, 1, 1)
+        joined = F.pad(pairs, (0, 0, 1, 0)) if past is None else past.extend(pairs, 1)
         return F.relu(self.mix(torch.cat((joined[:, :-1], pairs), 2)))
 
 
@@ -116,15 +119,14 @@ class Encoder(nn.Module):
     def forward(self, x: Tensor, past: Past | None) -> Tensor:
         batch, frames, _ = x.shape
         normed = self.attention_norm(x)
-        key_value = self.key_value(normed)
+        keys, values = self.key_value(normed).chunk(2, dim=2)
         if past is None:
             bias = self._bias(frames, 0, x.device)
         else:
             kept = (WINDOW_HOPS - 1) * self.hop_frames
-            key_value = past.extend(key_value, 1, kept)
-            unheard = past.extend(x.new_zeros(batch, 1, frames), 2, kept, _HIDDEN)
+            keys, values = past.extend(keys, kept), past.extend(values, kept)
+            unheard = past.extend(x.new_zeros(batch, frames), kept, _HIDDEN)[:, None]
             bias = self._bias(frames, kept, x.device) + unheard
-        keys, values = key_value.chunk(2, dim=2)
         queries = self.query(normed).reshape(batch, -1, self.head_width)
         weights = torch.softmax(queries @ keys.transpose(1, 2) * self.head_width**-0.5 + bias, 2)
         x = x + self.merge((weights @ values).reshape(batch, frames, -1))
@@ -165,10 +167,10 @@ class DetectorNet(nn.Module):
 
     def forward(self, mel: Tensor, past: Past | None = None) -> tuple[Tensor, Tensor]:
         """`[batch, mel steps, mels]` to logits `[batch, frames, sounds]` and their features."""
-        x = (mel.transpose(1, 2)[:, None] + 7.0) * 0.2
+        x = ((mel + 7.0) * 0.2)[..., None]
         for block in self.cnn:
             x = block(x, past)
-        levels = [self.project(x.permute(0, 3, 2, 1).flatten(2))]
+        levels = [self.project(x.flatten(2))]
         for halve in self.halve:
             levels.append(halve(levels[-1], past))
         encoded = [encode(level, past) for encode, level in zip(self.encoders, levels, strict=True)]

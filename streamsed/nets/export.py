@@ -26,7 +26,7 @@ class _Streaming(nn.Module):
         """`mel` is `[batch, hops, steps of a hop, mels]`."""
         past = Past(state)
         logits, features = self.net(mel.flatten(1, 2), past)
-        return logits.sigmoid(), features, *past.kept
+        return logits.sigmoid(), features, *past.joined
 
 
 class _NextPiece(nn.Module):

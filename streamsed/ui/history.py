@@ -22,6 +22,8 @@ from streamsed.ui.state import State
 
 _ROWS = 200
 
+today = date.today
+
 
 class History(Vertical):
     BINDINGS = [
@@ -77,7 +79,7 @@ class History(Vertical):
         self.query_one(Input).focus()
 
     def action_turn(self, days: int) -> None:
-        self._day = min((self._day or date.today()) + timedelta(days), date.today())
+        self._day = min((self._day or today()) + timedelta(days), today())
         self.reload()
 
     def action_all_days(self) -> None:
@@ -101,7 +103,7 @@ class History(Vertical):
         await asyncio.sleep(pause_s)
         sound, source = (self.query_one(f"#{x}", Select).selection for x in ("sound", "source"))
         search = Search(source=source, sound=sound, text=self.query_one(Input).value.strip())
-        day = self._day or date.today()
+        day = self._day or today()
         since, until = (datetime.combine(day + timedelta(n), time()).astimezone() for n in (0, 1))
         that_day = replace(search, since=since, until=until)
         history, overview, table = (

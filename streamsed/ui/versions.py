@@ -39,7 +39,6 @@ class Versions(Vertical):
         yield table
         plot = PlotWidget(allow_pan_and_zoom=False)
         plot.can_focus = False
-        plot.margin_top, plot.margin_bottom, plot.margin_left = 0, 1, 5
         plot.border_title = "Percent right, by version"
         plot.border_subtitle = "  ".join(
             f"{m} {words}" for m, (_, words, _) in zip(_MARKERS, _LINES, strict=True)
@@ -51,6 +50,8 @@ class Versions(Vertical):
         )
 
     def on_show(self) -> None:
+        plot = self.query_one(PlotWidget)
+        plot.margin_top, plot.margin_bottom, plot.margin_left = 0, 1, 5
         self.reload()
 
     @work(exclusive=True)

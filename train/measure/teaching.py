@@ -5,6 +5,7 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -16,7 +17,7 @@ from streamsed.caption.decoder import CaptionWriter
 from streamsed.commands import Correct, Teach
 from streamsed.config import Config
 from streamsed.control import Control
-from streamsed.detect.detector import Frames
+from streamsed.detect.frames import Frames
 from streamsed.hearing import Hearing
 from streamsed.learn.supervisor import LearnerProcess
 from streamsed.loaded import LoadedModel
@@ -28,11 +29,13 @@ from streamsed.stretch import Stretch
 from streamsed.timing import FRAME_S, SAMPLE_RATE
 from streamsed.tuning import Tuner
 from train.corpus import Clip, Corpus
+from train.measure.captions import of_one_sound
 from train.phrases import named_sounds
 from train.takes import gadget, in_a_room, recorded_things
 
 SOUNDS_TAUGHT = 30
 _TAKES = 5
+_BACKGROUND_MINUTES = 120
 _CORRECTIONS = 3
 _MARK = "§"  # in every taught phrase, and in no other
 
@@ -96,16 +99,13 @@ def prepare(model: LoadedModel, corpus: Corpus, split: str, rng: Generator) -> T
                 ],
             )
         )
-    known = [clip for clip in clips if clip.complete and len(clip.sounds) == 1]
+    known = of_one_sound(clips)
     old = [known[i] for i in rng.permutation(len(known))[:400]]
-    background = [c for c in corpus.split("kept_back") if c.length > 60 * SAMPLE_RATE][
-        :: 3 if split == "test" else 6
-    ]
-    background += talk + [c for c in clips if c.label in ("silence", "no_flow", "air_conditioner")]
+    background = islice(ordinary_minutes(corpus, split, rng, household=False), _BACKGROUND_MINUTES)
     return Trial(
         [things[i] for i in rng.permutation(len(things))],
         [(clip, model.detector.score(corpus.audio(clip, 0, 6 * SAMPLE_RATE))) for clip in old],
-        [model.detector.score(corpus.audio(clip, 0, 240 * SAMPLE_RATE)) for clip in background],
+        [model.detector.score(minute) for minute in background],
     )
 
 

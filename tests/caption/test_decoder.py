@@ -1,0 +1,35 @@
+import numpy as np
+import pytest
+import torch
+
+from streamsed.caption.decoder import CaptionWriter
+from streamsed.learn.anchors import Anchors
+from streamsed.model.version import Version
+from streamsed.nets.caption_batch import CaptionBatch, Captioned
+from streamsed.nets.captioner import CaptionerNet
+from streamsed.nets.weights import with_arrays
+
+
+@pytest.fixture
+def writer(model):
+    return CaptionWriter(model.captioner, Version())
+
+
+def test_the_onnx_captioner_writes_what_the_torch_one_would(model, writer):
+    net = with_arrays(CaptionerNet(512), model.base.packed("captioner.npz")[1])
+    for anchor in Anchors(model.base).captions[:20]:
+        rows = writer.decode(anchor.labels, anchor.facts, anchor.features)
+        written = Captioned(anchor.labels, anchor.facts, anchor.features, rows)
+        batch = CaptionBatch.of([written], writer.vocabulary)
+        assert torch.equal(
+            batch.logits(net, torch.from_numpy(writer.rows)).argmax(2), batch.targets
+        )
+
+
+def test_no_features_can_make_a_caption_name_a_sound_that_was_not_detected(model, writer):
+    rng = np.random.default_rng(0)
+    for anchor in Anchors(model.base).captions[:30]:
+        features = rng.normal(0, 3, anchor.features.shape).astype(np.float32)
+        text = writer.vocabulary.text(writer.decode(["cat"], anchor.facts, features))
+        assert text
+        assert not {"dog", "alarm", "glass", "baby", "doorbell", "someone"} & set(text.split())
