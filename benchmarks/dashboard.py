@@ -29,13 +29,17 @@ class Terminal:
         self._ours, theirs = pty.openpty()
         fcntl.ioctl(theirs, termios.TIOCSWINSZ, struct.pack("4H", 40, 120, 0, 0))
         env = os.environ | {"TERM": "xterm-256color", "COLORTERM": "truecolor"}
-        self.process = subprocess.Popen([*rig.STREAMSED, *arguments], stdin=theirs, stdout=theirs, stderr=theirs, env=env)
+        self.process = subprocess.Popen(
+            [*rig.STREAMSED, *arguments], stdin=theirs, stdout=theirs, stderr=theirs, env=env
+        )
         os.close(theirs)
 
     def read(self, length_s: float, until: bytes | None = None) -> float:
         """Seconds until `until` was drawn."""
         started, drawn = time.perf_counter(), b""
-        while (left_s := started + length_s - time.perf_counter()) > 0 and not (until and until in drawn):
+        while (left_s := started + length_s - time.perf_counter()) > 0 and not (
+            until and until in drawn
+        ):
             if select.select([self._ours], [], [], left_s)[0]:
                 drawn += os.read(self._ours, 1 << 16)
         return time.perf_counter() - started
@@ -48,7 +52,11 @@ class Terminal:
 
 
 def dashboard() -> Figures:
-    with tempfile.TemporaryDirectory() as folder, rig.Mosquitto() as broker, rig.Subscriber(broker.port) as bus:
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        rig.Mosquitto() as broker,
+        rig.Subscriber(broker.port) as bus,
+    ):
         terminal = Terminal("demo", "--mqtt", broker.url, "--node", "bench", "--data-dir", folder)
         try:
             terminal.read(12)
@@ -73,13 +81,17 @@ def dashboard() -> Figures:
             started = time.time()
             time.sleep(20)  # nothing reads the terminal
             levels = [x.time for x in bus.on("streamsed/bench/demo/level") if x.time > started]
-            gap_s = max(b - a for a, b in zip([started, *levels], [*levels, time.time()], strict=True))
+            gap_s = max(
+                b - a for a, b in zip([started, *levels], [*levels, time.time()], strict=True)
+            )
         finally:
             terminal.process.kill()
     return {
-        "CPU at 120×40, node included": f"{used:.1%} of a core",
-        "while the learner trains: select, type, open a dialog": ", ".join(f"{1e3 * median(x):.0f} ms" for x in (selects, types, opens)),
-        "terminal frozen for 20 s: longest gap between levels": f"{gap_s:.2f} s (they are sent every 0.96 s)",
+        "CPU at 120×40, node included (% of a core)": 100 * used,
+        "while the learner trains: select a caption (ms)": 1e3 * median(selects),
+        "while the learner trains: type a letter (ms)": 1e3 * median(types),
+        "while the learner trains: open a dialog (ms)": 1e3 * median(opens),
+        "frozen for 20 s: longest gap in levels, sent each 0.96 (s)": gap_s,
     }
 
 
@@ -90,18 +102,24 @@ def history(rows: int = 1_000_000) -> Figures:
             for i in range(rows // 2):
                 at, sound = now - timedelta(seconds=(rows // 2 - i) * 15), sounds[i % 5]
                 store.history.add(Event(f"e{i:011}", "end", sound, "hall", at, 0.9, 1, 0))
-                store.history.add(Caption(f"c{i:011}", f"some {sound} is heard", "hall", at, at, (sound,), 0))
+                store.history.add(
+                    Caption(f"c{i:011}", f"some {sound} is heard", "hall", at, at, (sound,), 0)
+                )
         day = Search(now - timedelta(1), now)
         command = [*rig.STREAMSED, "history", "--data-dir", folder]
         works = {
             "the newest 200 that match": lambda: store.history.newest(Search(text="dog"), 200),
-            "a search that matches nothing": lambda: store.history.newest(Search(text="zebra"), 200),
+            "a search that matches nothing": lambda: store.history.newest(
+                Search(text="zebra"), 200
+            ),
             "a day's overview": lambda: store.history.counts(day, 300),
             "`streamsed history`": lambda: subprocess.run(command, capture_output=True),
         }
         times = in_turns(list(works.values()), 3)
-        (export_s,) = in_turns([lambda: subprocess.run([*command, "--format", "csv"], stdout=subprocess.DEVNULL)], 1)
+        (export_s,) = in_turns(
+            [lambda: subprocess.run([*command, "--format", "csv"], stdout=subprocess.DEVNULL)], 1
+        )
     return {
-        **{name: f"{1e3 * seconds:.0f} ms" for name, seconds in zip(works, times, strict=True)},
-        "all of it as CSV": f"{export_s:.1f} s",
+        **{f"{name} (ms)": 1e3 * seconds for name, seconds in zip(works, times, strict=True)},
+        "all of it as CSV (s)": export_s,
     }

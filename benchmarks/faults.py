@@ -25,7 +25,11 @@ from streamsed.store.history import Search
 
 _UNLIMITED = (resource.RLIM_INFINITY, resource.RLIM_INFINITY)
 # A broker that forgets what it has acknowledged loses messages that no sender could save.
-_DURABLE = "allow_anonymous true\npersistence true\npersistence_location ./\nautosave_on_changes true\nautosave_interval 1"
+_DURABLE = """allow_anonymous true
+persistence true
+persistence_location ./
+autosave_on_changes true
+autosave_interval 1"""
 
 
 def faults(count: int = 200, seed: int = 0) -> Figures:
@@ -47,7 +51,10 @@ def faults(count: int = 200, seed: int = 0) -> Figures:
             bus.wait(f"{MIC}/caption")
             for i in range(count):
                 caption = bus.on(f"{MIC}/caption")[-1].json["id"]
-                bus.publish("streamsed/bench/command/correct", {"id": caption, "text": f"words {i}", "request": i})
+                bus.publish(
+                    "streamsed/bench/command/correct",
+                    {"id": caption, "text": f"words {i}", "request": i},
+                )
                 time.sleep(rng.choice((0.005, 0.05, 0.3, 1)))
                 name = rng.choice(list(kinds))
                 drawn[name] += 1
@@ -66,17 +73,23 @@ def faults(count: int = 200, seed: int = 0) -> Figures:
             late.wait_state(f"{MIC}/status", "online")
             time.sleep(1)
             left_on = sum(x.text == "ON" for x in late.on(f"{MIC}/sound/+"))
-        acknowledged = {f"words {x.json['request']}" for x in bus.on("streamsed/bench/reply", ok=True)}
+        acknowledged = {
+            f"words {x.json['request']}" for x in bus.on("streamsed/bench/reply", ok=True)
+        }
         settled = {x.text for x in store.corrections.in_state("live", "withdrawn", "rejected")}
         kept = {x.id for x in store.history.oldest_first(Search(kind="event"))}
-        started, ended = ({x.json["id"] for x in bus.on(f"{MIC}/event/+", type=kind)} for kind in ("start", "end"))
+        started, ended = (
+            {x.json["id"] for x in bus.on(f"{MIC}/event/+", type=kind)} for kind in ("start", "end")
+        )
         return {
-            "faults": ", ".join(f"{times} {name}" for name, times in sorted(drawn.items())),
-            "acknowledged corrections lost": f"{len(acknowledged - settled)} of {len(acknowledged)}",
-            "stored events lost, or never delivered": f"{len((stored | kept) - (kept & started & ended))} of {len(stored | kept)}",
-            "sensors left ON": str(left_on),
-            "the store's integrity check": store.query("PRAGMA integrity_check")[0][0],
-            "tracebacks": str(node.errors.count("Traceback")),
+            **dict(sorted(drawn.items())),
+            "acknowledged corrections": len(acknowledged),
+            "  of which lost": len(acknowledged - settled),
+            "stored events": len(stored | kept),
+            "  of which lost, or never delivered": len((stored | kept) - (kept & started & ended)),
+            "sensors left ON": left_on,
+            "damaged stores": store.query("PRAGMA integrity_check")[0][0] != "ok",
+            "tracebacks": node.errors.count("Traceback"),
         }
 
 
@@ -104,7 +117,10 @@ def _kinds(
         "broker killed": (broker.stop, broker.start),
         "broker freezes": (broker.freeze, broker.thaw),
         "microphone removed": (lambda: pulse.stop(signal.SIGKILL), pulse.start),
-        "disk full": (lambda: limit_files((1, resource.RLIM_INFINITY)), lambda: limit_files(_UNLIMITED)),
+        "disk full": (
+            lambda: limit_files((1, resource.RLIM_INFINITY)),
+            lambda: limit_files(_UNLIMITED),
+        ),
     }
 
 

@@ -1,6 +1,5 @@
 """A running node: its cost, its delay, how many sources it can hear, and how fast it learns."""
 
-
 import tempfile
 import time
 from datetime import datetime
@@ -22,8 +21,12 @@ from streamsed.timing import SAMPLE_RATE
 MIC = "streamsed/bench/mic"
 
 
-def node_on(broker: rig.Mosquitto, folder: str, *sources: object, env: dict[str, str] | None = None) -> rig.Node:
-    return rig.Node("run", *sources, "--mqtt", broker.url, "--node", "bench", "--data-dir", folder, env=env)
+def node_on(
+    broker: rig.Mosquitto, folder: str, *sources: object, env: dict[str, str] | None = None
+) -> rig.Node:
+    return rig.Node(
+        "run", *sources, "--mqtt", broker.url, "--node", "bench", "--data-dir", folder, env=env
+    )
 
 
 def cpu_s(process: psutil.Process) -> float:
@@ -47,15 +50,16 @@ def idle() -> Figures:
             pulse.play(hiss)
             (capture,) = process.children()
             return {
-                "start to first decision": f"{first_s:.2f} s",
-                "CPU, with the capture process": f"{(cpu_s(process) - before) / 60:.1%} of a core",
-                "resident, node and capture process": f"{process.memory_info().rss / 1e6:.0f} MB, {capture.memory_info().rss / 1e6:.0f} MB",
-                "written to disk in a quiet minute": f"{process.io_counters().write_bytes - written} bytes",
+                "start to first decision (s)": first_s,
+                "CPU, with the capture process (% of a core)": (cpu_s(process) - before) / 0.6,
+                "resident, the node (MB)": process.memory_info().rss / 1e6,
+                "the capture process, its own share (MB)": capture.memory_full_info().uss / 1e6,
+                "written in a quiet minute (bytes)": process.io_counters().write_bytes - written,
             }
 
 
 def delay() -> Figures:
-    """From a sound's onset at the microphone to a subscriber, and from a correction to its version."""
+    """From a sound's onset to a subscriber, and from a correction to its version."""
     with (
         tempfile.TemporaryDirectory() as folder,
         rig.PulseAudio() as pulse,
@@ -65,7 +69,9 @@ def delay() -> Figures:
     ):
         bus.wait_state(f"{MIC}/status", "online")
 
-        def delays(sound: Floats, label: str, count: int, gap_s: float, *, teach: bool = False) -> list[float]:
+        def delays(
+            sound: Floats, label: str, count: int, gap_s: float, *, teach: bool = False
+        ) -> list[float]:
             """Timed from before the player starts, so its own delay is counted against us."""
             found = []
             for i in range(count):
@@ -75,28 +81,40 @@ def delay() -> Figures:
                         bus.ask("bench", "correct", id=caption, text=f"words {i} {attempt}")
                 heard = len(bus.on(f"{MIC}/event/{label}", type="start"))
                 started = time.time()
-                pulse.play(arrange([(0, at_level(sound, -24))], len(sound) / SAMPLE_RATE + gap_s + i * 0.037))
-                found += [x.time - started for x in bus.on(f"{MIC}/event/{label}", type="start")[heard:][:1]]
+                pulse.play(
+                    arrange(
+                        [(0, at_level(sound, -24))], len(sound) / SAMPLE_RATE + gap_s + i * 0.037
+                    )
+                )
+                found += [
+                    x.time - started
+                    for x in bus.on(f"{MIC}/event/{label}", type="start")[heard:][:1]
+                ]
             return found
 
-        def spread(times: list[float], count: int) -> str:
-            return f"median {median(times):.2f} s, 95th percentile {np.percentile(times, 95):.2f} s ({len(times)} of {count} heard)"
+        def spread(name: str, times: list[float]) -> Figures:
+            return {
+                f"{name}, times heard": len(times),
+                f"{name}, median (s)": median(times),
+                f"{name}, 95th percentile (s)": float(np.percentile(times, 95)),
+            }
 
         beep = repeat(tone(2000, 0.15), 1, 1)
-        figures = {
-            "beep": spread(delays(beep, "beep", 20, 2), 20),
-            "doorbell": spread(delays(demo.doorbell(), "doorbell", 6, 1.5), 6),
-            "smoke alarm": spread(delays(demo.smoke_alarm(), "smoke_alarm", 3, 4), 3),
-        }
+        figures = spread("20 beeps", delays(beep, "beep", 20, 2))
+        figures |= spread("8 doorbells", delays(demo.doorbell(), "doorbell", 8, 1.5))
+        figures |= spread("3 smoke alarms", delays(demo.smoke_alarm(), "smoke_alarm", 3, 4))
         learned = []
         for i in range(6):
-            started = time.time()
-            bus.ask("bench", "correct", id=bus.on(f"{MIC}/caption")[-1].json["id"], text=f"alarm {i}")
+            started, caption = time.time(), bus.on(f"{MIC}/caption")[-1].json["id"]
+            bus.ask("bench", "correct", id=caption, text=f"alarm {i}")
             learned.append(bus.wait("streamsed/bench/learner", i + 1, state="live").time - started)
-        figures["beep, while the learner trains"] = spread(delays(beep, "beep", 20, 2, teach=True), 20)
-        figures["correction to live version, cold and warm"] = f"{learned[0]:.1f} s, {median(learned[1:]):.2f} s"
-        figures["the learner's peak"] = f"{max(rig.peak_mb(x.pid) for x in psutil.Process(node.pid).children()):.0f} MB"
-        return figures
+        figures |= spread("20 beeps while it learns", delays(beep, "beep", 20, 2, teach=True))
+        children = psutil.Process(node.pid).children()
+        return figures | {
+            "correction to live version, cold (s)": learned[0],
+            "correction to live version, warm (s)": median(learned[1:]),
+            "the learner's peak (MB)": max(rig.peak_mb(x.pid) for x in children),
+        }
 
 
 def sources(count: int = 200) -> Figures:
@@ -107,14 +125,25 @@ def sources(count: int = 200) -> Figures:
         for i in range(count):
             write_wav(Path(folder, f"{i}.wav"), np.roll(audio, -i * 47_000)[: 60 * SAMPLE_RATE])
             options += ["--input", Path(folder, f"{i}.wav")]
-        with rig.Subscriber(broker.port, "streamsed/+/+/level") as bus, node_on(broker, folder, *options) as node:
+        with (
+            rig.Subscriber(broker.port, "streamsed/+/+/level") as bus,
+            node_on(broker, folder, *options) as node,
+        ):
             bus.wait(f"streamsed/bench/{count - 1}/level", 10)
             process, started, seen = psutil.Process(node.pid), time.time(), len(bus.received)
             before = cpu_s(process)
             time.sleep(30)
-            used, resident = (cpu_s(process) - before) / (time.time() - started), process.memory_info().rss
-            lags = [x.time - datetime.fromisoformat(x.json["time"]).timestamp() for x in bus.received[seen:]]
+            used, resident = (
+                (cpu_s(process) - before) / (time.time() - started),
+                process.memory_info().rss,
+            )
+            lags = [
+                x.time - datetime.fromisoformat(x.json["time"]).timestamp()
+                for x in bus.received[seen:]
+            ]
             return {
-                f"{count} sources": f"{used:.0%} of a core, {resident / 1e6:.0f} MB",
-                "behind the audio, median and most": f"{median(lags):.2f} s, {max(lags):.2f} s",
+                f"{count} sources (% of a core)": 100 * used,
+                "resident (MB)": resident / 1e6,
+                "behind the audio, median (s)": median(lags),
+                "behind the audio, at most (s)": max(lags),
             }

@@ -13,7 +13,7 @@ from streamsed.timing import SAMPLE_RATE
 SHARED = Path(__file__).parent.parent.parent / "shared"
 PATCH_SAMPLES = 15_600
 
-Figures = dict[str, str]
+Figures = dict[str, float]
 
 
 class Yamnet:

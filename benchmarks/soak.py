@@ -27,7 +27,9 @@ class _Days:
     def __init__(self, days: float) -> None:
         self._hops = round(days * 86_400 / HOP_S)
         self._busy = real_audio(10).reshape(-1, HOP_SAMPLES)
-        self._quiet = at_level(noise(np.random.default_rng(0), 200 * HOP_SAMPLES, 1), -62).reshape(-1, HOP_SAMPLES)
+        self._quiet = at_level(noise(np.random.default_rng(0), 200 * HOP_SAMPLES, 1), -62).reshape(
+            -1, HOP_SAMPLES
+        )
         self.resident_mb: list[float] = []
 
     async def hops(self) -> AsyncGenerator[Piece]:
@@ -70,9 +72,11 @@ def soak(days: float = 7) -> Figures:
                 clips_mb = max(clips_mb, megabytes("clips/*"))
     first, most = source.resident_mb[0], max(source.resident_mb)
     return {
-        f"{days:g} days": f"{count} events and captions, in {(time.time() - started) / 60:.0f} min",
-        "resident after the first hour, and at most": f"{first:.0f} MB, {most:.0f} MB ({most / first - 1:+.1%})",
-        "of which the benchmark's own audio and imports": f"{own_mb:.0f} MB",
-        f"the store at most, capped at {_HISTORY_MB} MB": f"{store_mb:.1f} MB",
-        f"clips at most, capped at {_CLIPS_MB} MB": f"{clips_mb:.1f} MB",
+        f"events and captions in {days:g} days": count,
+        "minutes that it took": (time.time() - started) / 60,
+        "resident after the first hour (MB)": first,
+        "  of which the benchmark's own audio and imports (MB)": own_mb,
+        "growth after it, at most (%)": 100 * (most / first - 1),
+        f"the store at most, capped at {_HISTORY_MB} (MB)": store_mb,
+        f"clips at most, capped at {_CLIPS_MB} (MB)": clips_mb,
     }

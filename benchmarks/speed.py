@@ -6,6 +6,7 @@ import tempfile
 import time
 import wave
 from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 from statistics import median
 
@@ -33,23 +34,29 @@ def timed(work: Callable[[], object]) -> float:
 
 def in_turns(works: Sequence[Callable[[], object]], rounds: int) -> list[float]:
     """The median seconds of each."""
-    return [median(times) for times in zip(*([timed(x) for x in works] for _ in range(rounds)), strict=True)]
+    return [
+        median(times)
+        for times in zip(*([timed(x) for x in works] for _ in range(rounds)), strict=True)
+    ]
 
 
 def hop() -> Figures:
     model, audio, yamnet = load(base_model(), "cpu"), real_audio(5), Yamnet()
     hearing = Hearing(model, captions=False)
-    ours, peer = [], []
     starts = range(0, len(audio) - PATCH_SAMPLES, HOP_SAMPLES)
+    ours: list[float] = []
+    peer: list[float] = []
     for turn in range(0, len(starts), 32):
         for times, work, size in ((ours, hearing.step, HOP_SAMPLES), (peer, yamnet, PATCH_SAMPLES)):
-            times += [timed(lambda: work(audio[i : i + size])) for i in starts[turn : turn + 32]]  # noqa: B023
+            times += [timed(partial(work, audio[i : i + size])) for i in starts[turn : turn + 32]]
     writer = CaptionWriter(model.captioner, Version())
-    captions = [timed(lambda: writer.write(span)) for span in Hearing(model).step(audio).spans]  # noqa: B023
+    captions = [timed(partial(writer.write, span)) for span in Hearing(model).step(audio).spans]
     return {
-        "one hop: log-mel, detector, event logic": f"{1e3 * median(ours):.3f} ms",
-        "one YAMNet call": f"{1e3 * median(peer):.3f} ms ({median(peer) / median(ours):.1f} times as long)",
-        "one caption, median and longest": f"{1e3 * median(captions):.1f} ms, {1e3 * max(captions):.1f} ms",
+        "one hop: log-mel, detector, event logic (ms)": 1e3 * median(ours),
+        "one YAMNet call (ms)": 1e3 * median(peer),
+        "times as fast": median(peer) / median(ours),
+        "one caption, median (ms)": 1e3 * median(captions),
+        "one caption, longest (ms)": 1e3 * max(captions),
     }
 
 
@@ -62,12 +69,16 @@ def recordings() -> Figures:
             yamnet(audio[start : start + PATCH_SAMPLES])
 
     plain, captioned, peer_s = in_turns(
-        (lambda: hear(model, tuning, [audio], captions=False), lambda: analyze(audio, 16000), peer), 3
+        (lambda: hear(model, tuning, [audio], captions=False), lambda: analyze(audio, 16000), peer),
+        3,
     )
     return {
-        "10 min, events only": f"{600 / plain:.0f} times real time ({peer_s / plain:.1f} times YAMNet)",
-        "10 min, `analyze` with captions": f"{600 / captioned:.0f} times real time ({peer_s / captioned:.1f} times YAMNet)",
-        "1 s, `analyze`": f"{1e3 * in_turns([lambda: analyze(audio[:16000], 16000)], 20)[0]:.1f} ms",
+        "10 min, YAMNet (times real time)": 600 / peer_s,
+        "10 min, events only (times real time)": 600 / plain,
+        "  times as fast as YAMNet": peer_s / plain,
+        "10 min, `analyze` with captions (times real time)": 600 / captioned,
+        "  with captions, times as fast as YAMNet": peer_s / captioned,
+        "1 s, `analyze` (ms)": 1e3 * in_turns([lambda: analyze(audio[:16000], 16000)], 20)[0],
     }
 
 
@@ -90,7 +101,9 @@ def command_line() -> Figures:
             """Seconds, and the peak in megabytes as the process itself saw it."""
             started, peak = time.perf_counter(), 0.0
             env = os.environ | {"STREAMSED_DATA_DIR": scratch}
-            with subprocess.Popen([*STREAMSED, *words], stdout=subprocess.DEVNULL, cwd=folder, env=env) as process:
+            with subprocess.Popen(
+                [*STREAMSED, *words], stdout=subprocess.DEVNULL, cwd=folder, env=env
+            ) as process:
                 while process.poll() is None:
                     peak = max(peak, peak_mb(process.pid))
                     time.sleep(0.005)
@@ -99,9 +112,12 @@ def command_line() -> Figures:
         one, ten = run("detect", "1.wav"), run("detect", "10.wav")
         alone, shared = (run("detect", "many", "--jobs", jobs)[0] for jobs in "12")
         return {
-            "`streamsed --help`": f"{median(run('--help')[0] for _ in range(7)):.2f} s",
-            "`detect`, 5 s": f"{median(run('detect', 'short.wav')[0] for _ in range(3)):.2f} s",
-            "`detect`, 1 h": f"{one[0]:.1f} s, {one[1]:.0f} MB",
-            "`detect`, 10 h": f"{ten[0]:.1f} s, {ten[1]:.0f} MB",
-            "`detect`, 12 files of 10 min, on 1 and 2 cores": f"{alone:.1f} s, {shared:.1f} s",
+            "`streamsed --help` (s)": median(run("--help")[0] for _ in range(7)),
+            "`detect`, 5 s (s)": median(run("detect", "short.wav")[0] for _ in range(3)),
+            "`detect`, 1 h (s)": one[0],
+            "`detect`, 10 h (s)": ten[0],
+            "`detect`, 1 h (MB)": one[1],
+            "`detect`, 10 h (MB)": ten[1],
+            "`detect`, 12 files of 10 min, one core (s)": alone,
+            "`detect`, 12 files of 10 min, two cores (s)": shared,
         }

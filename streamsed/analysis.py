@@ -17,9 +17,16 @@ from streamsed.caption.decoder import CaptionWriter
 from streamsed.config import Config
 from streamsed.errors import UsageError
 from streamsed.hearing import Heard, Hearing
-from streamsed.loaded import LoadedModel, load
+from streamsed.loaded import LoadedModel, Workload, load
 from streamsed.model.base import base_model
-from streamsed.timing import FRAME_S, FRAME_SAMPLES, LOOKAHEAD_FRAMES, SAMPLE_RATE, WINDOW_SAMPLES
+from streamsed.timing import (
+    FRAME_S,
+    FRAME_SAMPLES,
+    LOOKAHEAD_FRAMES,
+    SAMPLE_RATE,
+    WINDOW_HOPS,
+    WINDOW_SAMPLES,
+)
 from streamsed.tuning import Tuning, saved_tuning
 
 
@@ -71,7 +78,7 @@ def analyze(
 
     Raises `StreamsedError` for audio that cannot be read, and warns if a file is cut off.
     """
-    model = load(base_model(), accelerator)
+    model = load(base_model(), accelerator, Workload(hops=WINDOW_HOPS))
     if data_dir is not None and not Path(data_dir).expanduser().is_dir():
         raise UsageError(f"There is no data folder {os.fspath(data_dir)}.")
     tuning = saved_tuning(

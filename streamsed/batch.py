@@ -1,10 +1,10 @@
-"""Many recordings, heard on every core. One that is bad does not stop the rest."""
+"""Many recordings, heard on every core or in batches on a GPU. A bad one stops no other."""
 
 import os
 import signal
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures import Executor, ProcessPoolExecutor, ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,7 +12,7 @@ from streamsed.analysis import Result, finite, hear
 from streamsed.arrays import Floats
 from streamsed.audio.decode import Recording, is_url
 from streamsed.errors import StreamsedError
-from streamsed.loaded import load
+from streamsed.loaded import LoadedModel, load
 from streamsed.model.base import base_model
 from streamsed.plot import Spectrogram
 from streamsed.text import without_password
@@ -68,24 +68,30 @@ def find_jobs(paths: Iterable[str]) -> list[Job]:
 @dataclass(frozen=True, slots=True)
 class Batch:
     tuning: Tuning
+    model_folder: Path
     accelerator: str
     captions: bool
     spectrogram: bool = False
 
     def hear_all(
-        self, jobs: Sequence[Job], workers: int, progress: Callable[[float], None]
+        self, jobs: Sequence[Job], cores: int, progress: Callable[[float], None]
     ) -> Iterator[Outcome]:
         """In order. `progress` is told how many of the files are done, in fractions too."""
         # Starting a worker costs about as much as hearing a few megabytes.
         megabytes = sum(os.path.getsize(x.path) for x in jobs if os.path.isfile(x.path)) / 1e6
-        workers = min(workers, len(jobs), int(1 + megabytes + len(jobs) / 50))
-        if workers == 1 or any(job.path == STANDARD_INPUT for job in jobs):
+        workers = min(cores, len(jobs), int(1 + megabytes + len(jobs) / 50))
+        threads = self._model().detector.threads(len(jobs))
+        if max(workers, threads) == 1 or any(job.path == STANDARD_INPUT for job in jobs):
             for done, job in enumerate(jobs):
                 yield self.hear(job, lambda share, done=done: progress(done + share))  # type: ignore[misc]
             return
-        pool = ProcessPoolExecutor(
-            workers, initializer=signal.signal, initargs=(signal.SIGINT, signal.SIG_DFL)
-        )
+        pool: Executor
+        if threads > 1:
+            pool = ThreadPoolExecutor(threads)
+        else:
+            pool = ProcessPoolExecutor(
+                workers, initializer=signal.signal, initargs=(signal.SIGINT, signal.SIG_DFL)
+            )
         try:
             chunk = max(1, min(16, len(jobs) // (8 * workers)))
             for done, outcome in enumerate(pool.map(self.hear, jobs, chunksize=chunk), 1):
@@ -97,7 +103,7 @@ class Batch:
     def hear(self, job: Job, progress: Callable[[float], None] | None = None) -> Outcome:
         if os.path.isdir(job.path):
             return Outcome(job, problem=f"There are no recordings in {job.path}.")
-        model = load(base_model(), self.accelerator)
+        model = self._model()
         spectrogram = Spectrogram(model.detector.filters) if self.spectrogram else None
 
         def watched(recording: Recording) -> Iterator[Floats]:
@@ -119,3 +125,6 @@ class Batch:
         except StreamsedError as error:
             return Outcome(job, problem=str(error))
         return Outcome(job, result, recording.damage, spectrogram)
+
+    def _model(self) -> LoadedModel:
+        return load(base_model(self.model_folder), self.accelerator)

@@ -114,6 +114,7 @@ class DashboardConfig(Section):
 class Config(Section):
     node: str = ""
     data_dir: str = ""
+    model: str = ""
     accelerator: Annotated[str, AfterValidator(_accelerator)] = "auto"
     alerts: list[str] = list(DEFAULT_ALERTS)
     sounds: dict[str, SoundConfig] = {}
@@ -176,7 +177,8 @@ def _read(path: Path) -> dict[str, Any]:
 
 def _anchor_paths(config: dict[str, Any], folder: Path) -> None:
     """A relative path in the file means the same from whichever folder the command runs."""
-    places = [(config, "data_dir"), *((source, "input") for source in config["sources"].values())]
+    places = [(config, "data_dir"), (config, "model")]
+    places += [(source, "input") for source in config["sources"].values()]
     places += [(config["mqtt"], key) for key in config["mqtt"] if key.endswith("_file")]
     for section, key in places:
         if section[key] and "://" not in section[key]:

@@ -14,6 +14,7 @@ from streamsed.arrays import Floats
 from streamsed.audio.level import measure
 from streamsed.audio.source import Source
 from streamsed.config import Config, SourceConfig
+from streamsed.detect.detector import Detector
 from streamsed.errors import StreamsedError
 from streamsed.loaded import load
 from streamsed.model.base import base_model
@@ -82,7 +83,7 @@ def _source(source: SourceConfig) -> str:
 
 
 def _model(config: Config) -> str:
-    model = load(base_model(), config.accelerator)
+    model = load(base_model(config.model), config.accelerator)
     model.check()
     with Store(config.data_path) as store:
         tuner = Tuner(model.base, config, store)
@@ -100,17 +101,19 @@ def _accelerator(config: Config) -> str:
     installed = []
     for package in ("onnxruntime", "onnxruntime-gpu"):
         with suppress(metadata.PackageNotFoundError):
-            installed.append(metadata.version(package))
+            installed.append(metadata.distribution(package).name)
     if len(installed) == 2:
         raise StreamsedError(
             f"onnxruntime and onnxruntime-gpu overwrite each other. Run: {_GPU_SWAP}"
         )
-    if load(base_model(), config.accelerator).detector.accelerator == "cuda":
-        return "CUDA."
+    if Detector(base_model(config.model), config.accelerator).accelerator == "cuda":
+        return "CUDA" + ", when it is faster than the CPU" * (config.accelerator == "auto") + "."
     if config.accelerator.startswith("cuda"):
         raise StreamsedError(
             f"CUDA was asked for, but the CPU is used. It needs an NVIDIA driver, and: {_GPU_SWAP}"
         )
+    if config.accelerator == "auto" and "onnxruntime-gpu" in installed:
+        return "CPU. onnxruntime-gpu is installed, but finds no NVIDIA card or driver."
     if config.accelerator == "auto" and shutil.which("nvidia-smi"):
         return f"CPU. This machine has an NVIDIA driver; to use its card: {_GPU_SWAP}"
     return "CPU."

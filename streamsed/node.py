@@ -55,7 +55,7 @@ class Node:
         self.learner = Supervisor(store, model.base, config, self.bus, self.stir)
         self._recorder = Recorder(store, config, self.bus)
         self._recorder.end_events_left_open()
-        self._inference = ThreadPoolExecutor(1, "inference")
+        self._inference = ThreadPoolExecutor(model.detector.threads(len(sources)), "inference")
         self.pipelines = {
             name: Pipeline(
                 name,

@@ -12,7 +12,7 @@ from streamsed import systemd
 from streamsed.audio.source import Source
 from streamsed.config import Config
 from streamsed.feed import Feed
-from streamsed.loaded import load
+from streamsed.loaded import Workload, load
 from streamsed.messages import Message
 from streamsed.model.base import base_model
 from streamsed.mqtt.link import Link
@@ -55,7 +55,7 @@ def serving(
     config: Config, sources: Mapping[str, Source], kinds: tuple[type[Message], ...], *, linger: bool
 ) -> Iterator[Service]:
     """Leaving the block ends open events, publishes `offline`, and raises what went wrong."""
-    model = load(base_model(), config.accelerator)
+    model = load(base_model(config.model), config.accelerator, Workload(len(sources)))
     model.check()
     with Store(config.data_path) as store, claim(store):
         service = Service(Node(config, model, store, sources), kinds, linger=linger)

@@ -5,21 +5,23 @@ from pathlib import Path
 import click
 import numpy as np
 
-from train import corpus, debian, detector_run
+from streamsed.cli import Commands
+from train import corpus, debian, detector_run, fit_detector
 from train.measure.report import PARTS, Report
 from train.model_folder import ModelFolder
+from train.papers.commands import COMMANDS
 from train.ship import ship
 from train.workspace import Workspace, show_progress
 
 _FOLDER = click.Path(file_okay=False, path_type=Path)
 
 
-@click.group()
+@click.group(cls=Commands, commands=COMMANDS)
 @click.option("--shared", type=_FOLDER, default="../shared", help="Holds audio/ and peer/.")
 @click.option("--runs", type=_FOLDER, default="runs", help="For the corpus and checkpoints.")
 @click.pass_context
 def main(context: click.Context, shared: Path, runs: Path) -> None:
-    """Build and measure the shipped model. docs/training.md gives the order."""
+    """Build and measure the model (docs/training.md), or run the papers (docs/papers.md)."""
     show_progress()
     context.obj = Workspace(shared, runs)
 
@@ -36,10 +38,20 @@ def prepare(work: Workspace) -> None:
 @click.option("--minutes", default=60.0, show_default=True)
 @click.option("--all-sources/--leave-out-unseen", default=True, show_default=True)
 @click.option("--settle/--no-settle", default=True, help="Lower the learning rate to zero.")
+@click.option("--start-from", type=_FOLDER, help="A model to go on from, with no checkpoint yet.")
 @click.option("--seed", default=0)
 @click.pass_obj
-def detector(work: Workspace, minutes: float, all_sources: bool, settle: bool, seed: int) -> None:
+def detector(
+    work: Workspace,
+    minutes: float,
+    all_sources: bool,
+    settle: bool,
+    start_from: Path | None,
+    seed: int,
+) -> None:
     """Train the detector, going on from the last checkpoint."""
+    if start_from and not work.checkpoint.exists():
+        fit_detector.start_from(start_from, work.checkpoint)
     detector_run.run(work, minutes, all_sources=all_sources, settle=settle, seed=seed)
 
 

@@ -42,13 +42,16 @@ _FILES_OF_SPEECH_PER_PACKAGE = 500
 _LONGEST_DEBIAN_SAMPLES = 40 * SAMPLE_RATE
 # These turn up unlabelled in clips of anything.
 _STOWAWAYS = ("speech", "music", "beep", "bird", "running_water")
+# These are known by their use, and can sound like speech or music to the teacher.
+_SIGNALS = {"phone_ring", "alarm_clock", "doorbell", "smoke_alarm", "co_alarm", "beep"}
 
 
 @dataclass(frozen=True, slots=True)
 class Clip:
     name: str
     source: str
-    split: str  # train, val or test; `piece` is a cut of a loosely labelled training clip
+    # train, val, test, kept_back or dropped; `piece` is a cut of a loosely labelled training clip
+    split: str
     group: str
     label: str
     sounds: tuple[str, ...]
@@ -130,6 +133,13 @@ def _decoded(recording: tuple[Clip, Path]) -> Floats:
     return np.concatenate(pieces)
 
 
+def _mislabelled(clip: Clip, heard: dict[str, float]) -> bool:
+    """The teacher finds no trace of the clip's sound, and is sure of speech or music instead."""
+    if not clip.sounds or _SIGNALS & {*clip.sounds}:
+        return False
+    return max(heard[s] for s in clip.sounds) < 0.01 and max(heard["speech"], heard["music"]) > 0.8
+
+
 def _reviewed(clip: Clip, samples: Floats, teacher: Teacher) -> list[Clip]:
     """Keep a fully labelled clip whole. Cut any other up, and let the teacher place its labels."""
 
@@ -139,6 +149,8 @@ def _reviewed(clip: Clip, samples: Floats, teacher: Teacher) -> list[Clip]:
 
     if clip.complete:
         heard = scores(samples[: 3 * _PIECE_SAMPLES])
+        if _mislabelled(clip, heard):
+            return [replace(clip, split="dropped")]
         doubtful = tuple(s for s in _STOWAWAYS if heard[s] > 0.5 and s not in clip.sounds)
         return [replace(clip, doubtful=doubtful)]
     pieces = [clip]

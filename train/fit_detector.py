@@ -15,7 +15,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from train.optimise import Optimiser
+from streamsed.nets.weights import with_arrays
+from streamsed.packing import unpack
+from train.optimise import Optimiser, blend
 from train.shards import batches
 from train.student import Student
 
@@ -53,6 +55,13 @@ def load_student(checkpoint: Path, weights: str = "averaged") -> tuple[Student, 
     return student, saved["step"]
 
 
+def start_from(model: Path, checkpoint: Path) -> None:
+    """Write a first checkpoint that holds a shipped model's detector."""
+    student, _ = load_student(checkpoint)
+    with_arrays(student.net, unpack((model / "detector.npz").read_bytes())[1])
+    _save(student, student, 0, checkpoint)
+
+
 def fit(run: Run, worker: int) -> None:
     """Worker 0 also keeps the running average of the weights, and writes the checkpoints."""
     torch.manual_seed(run.seed + worker)
@@ -75,22 +84,18 @@ def fit(run: Run, worker: int) -> None:
             run.step.add_(1)
         totals.update({name: loss.item() for name, loss in losses.items()}, steps=1)
         if worker == 0 and own_step % _AVERAGE_STEPS == 0:
-            _blend(averaged, student, max(1 - _AVERAGE_DECAY, _AVERAGE_STEPS / own_step))
+            blend(averaged, student, max(1 - _AVERAGE_DECAY, _AVERAGE_STEPS / own_step))
         if worker == 0 and (done >= 1 or time.monotonic() - saved_at > _CHECKPOINT_S):
             steps = totals.pop("steps")
             means = "  ".join(f"{name} {total / steps:.3f}" for name, total in totals.items())
             log.info("step %d  %s", run.step, means)
-            state = {"student": student.state_dict(), "averaged": averaged.state_dict()}
-            torch.save(state | {"step": int(run.step)}, run.checkpoint.with_suffix(".next"))
-            run.checkpoint.with_suffix(".next").replace(run.checkpoint)
+            _save(student, averaged, int(run.step), run.checkpoint)
             totals, saved_at = Counter(), time.monotonic()
         if done >= 1:
             return
 
 
-def _blend(averaged: Student, student: Student, share: float) -> None:
-    for mean, new in zip(
-        averaged.state_dict().values(), student.state_dict().values(), strict=True
-    ):
-        if mean.is_floating_point():
-            mean.lerp_(new, share)
+def _save(student: Student, averaged: Student, step: int, checkpoint: Path) -> None:
+    state = {"student": student.state_dict(), "averaged": averaged.state_dict(), "step": step}
+    torch.save(state, checkpoint.with_suffix(".next"))
+    checkpoint.with_suffix(".next").replace(checkpoint)

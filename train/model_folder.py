@@ -2,11 +2,14 @@
 
 import json
 import zlib
+from collections.abc import Iterable
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 from streamsed.loaded import LoadedModel
 from streamsed.model.base import MANIFEST, BaseModel
+from streamsed.sounds import Sound
 
 
 class ModelFolder:
@@ -24,6 +27,9 @@ class ModelFolder:
         self.manifest |= entries
         (self.path / MANIFEST).write_text(json.dumps(self.manifest, indent=1) + "\n")
 
+    def note_sounds(self, sounds: Iterable[Sound]) -> None:
+        self.note(sounds=[{k: v for k, v in asdict(x).items() if k != "enabled"} for x in sounds])
+
     def loaded(self) -> LoadedModel:
         """The model as far as it is written."""
-        return LoadedModel(BaseModel(self.path, self.manifest), "auto")
+        return LoadedModel(BaseModel(self.path, self.manifest), "cpu")

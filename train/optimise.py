@@ -1,4 +1,4 @@
-"""The optimiser for training from scratch."""
+"""The optimiser for training from scratch, and the running average of weights."""
 
 import torch
 from torch import nn
@@ -38,6 +38,13 @@ class Optimiser:
             for group in part.param_groups:
                 group["lr"] = rate
             part.step()
+
+
+def blend(averaged: nn.Module, model: nn.Module, share: float) -> None:
+    """Move a running average of the weights towards `model`."""
+    for mean, new in zip(averaged.state_dict().values(), model.state_dict().values(), strict=True):
+        if mean.is_floating_point():
+            mean.lerp_(new, share)
 
 
 def _flat(weight: torch.Tensor) -> torch.Tensor:

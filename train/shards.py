@@ -31,10 +31,10 @@ Batch = dict[str, NDArray[np.generic]]
 
 
 @cache
-def mel_filters() -> Floats:
+def mel_filters(window_samples: int = MEL_WINDOW_SAMPLES) -> Floats:
     """`[fft bins, mels]`. The Slaney scale keeps more bands than HTK's where alarms sound."""
     filters = librosa.filters.mel(
-        sr=SAMPLE_RATE, n_fft=MEL_WINDOW_SAMPLES, n_mels=MELS, fmin=63, fmax=7600
+        sr=SAMPLE_RATE, n_fft=window_samples, n_mels=MELS, fmin=63, fmax=7600
     )
     return np.ascontiguousarray(filters.T / filters.sum(axis=1), np.float32)
 

@@ -47,15 +47,14 @@ def ship_detector(work: Workspace, folder: ModelFolder, effort: float, rng: Gene
     scenes = (maker.scene(other_share=0.4) for _ in range(int(1500 * effort)))
     calibrate.calibrate(net, *calibrate.scene_peaks(net, scenes))
     weights = to_arrays(net)
-    graph, state = export_detector(with_arrays(net, weights))
+    single, batched, state = export_detector(with_arrays(net, weights))
     folder.write("detector.npz", pack(asdict(net.shape), **weights))
-    folder.write(FP32_GRAPH, graph)
+    folder.write(FP32_GRAPH, batched)
     windows = (maker.scene().heard * gain(rng.uniform(-35, 22)) for _ in range(200))
     mels = (LogMel(mel_filters())(window).reshape(1, WINDOW_HOPS, -1, MELS) for window in windows)
-    folder.write(INT8_GRAPH, quantise(graph, (state | {"mel": mel} for mel in mels)))
+    folder.write(INT8_GRAPH, quantise(single, (state | {"mel": mel} for mel in mels)))
     folder.write("stream.npz", pack({}, mel_filters=mel_filters(), **state))
-    rules = [asdict(sound) for sound in calibrate.sounds()]
-    folder.note(sounds=[{k: v for k, v in rule.items() if k != "enabled"} for rule in rules])
+    folder.note_sounds(calibrate.sounds())
 
 
 def ship_signature(work: Workspace, folder: ModelFolder, effort: float, rng: Generator) -> None:

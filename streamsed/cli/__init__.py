@@ -14,7 +14,9 @@ from streamsed.cli.options import common_options
 from streamsed.errors import StreamsedError, UsageError
 
 
-class _Commands(click.Group):
+class Commands(click.Group):
+    """Shows our errors as one message, with no traceback."""
+
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
@@ -23,7 +25,7 @@ class _Commands(click.Group):
             ctx.exit(2 if isinstance(error, UsageError) else 1)
 
 
-@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(__version__, prog_name="streamsed")
 @common_options
 def main() -> None:

@@ -58,9 +58,10 @@ def detect(
     config = current_config()
     from streamsed import formats
     from streamsed.batch import Batch, find_jobs
-    from streamsed.loaded import load
+    from streamsed.loaded import Workload, load
     from streamsed.model.base import base_model
     from streamsed.plot import draw
+    from streamsed.timing import WINDOW_HOPS
     from streamsed.tuning import saved_tuning
 
     found = find_jobs(files)
@@ -70,20 +71,20 @@ def detect(
         raise UsageError(
             f"One {form} file holds one recording. For {len(found)}, add --output-dir DIR."
         )
-    model = load(base_model(), config.accelerator)
+    cores = jobs or os.cpu_count() or 1
+    model = load(
+        base_model(config.model), config.accelerator, Workload(len(found), WINDOW_HOPS, cores)
+    )
     model.check()
     tuning = saved_tuning(model.base, config, config.data_path)
     captions = captions and (form not in ("tsv", "audacity") or bool(plot))
-    on_gpu = model.detector.accelerator == "cuda"
-    batch = Batch(tuning, config.accelerator, captions, spectrogram=bool(plot))
+    batch = Batch(tuning, model.base.folder, model.loaded_for, captions, spectrogram=bool(plot))
     header = [formats.HEADERS[form]] if form in formats.HEADERS else []
     failed = False
     with progress_bar(len(found)) as progress:
         if header and not output_dir:
             print(*header)
-        for outcome in batch.hear_all(
-            found, 1 if on_gpu else jobs or os.cpu_count() or 1, progress
-        ):
+        for outcome in batch.hear_all(found, cores, progress):
             job, result = outcome.job, outcome.result
             if outcome.problem:
                 print(outcome.problem, file=sys.stderr)

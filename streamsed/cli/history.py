@@ -80,7 +80,7 @@ def history(sound: str | None, limit: int | None, form: str, **filters: Any) -> 
         if sound:
             from streamsed.model.base import base_model
 
-            known = [x.name for x in base_model().sounds if not x.hidden]
+            known = [x.name for x in base_model(config.model).sounds if not x.hidden]
             sound = find_sound(sound, known + store.corrections.names_ever_taught())
         search = Search(sound=sound, **filters)
         count = limit or (_TABLE_ROWS if form == "table" else None)

@@ -51,7 +51,7 @@ def sounds() -> None:
     from streamsed.store import Store
     from streamsed.tuning import Tuner
 
-    base = base_model()
+    base = base_model(config.model)
     with Store(config.data_path) as store:
         tuner = Tuner(base, config, store)
     tuner.check_config()
@@ -103,7 +103,7 @@ def _test(config: "Config", name: str, source: "SourceConfig", sound: str) -> No
     from streamsed.text import spoken
     from streamsed.tuning import saved_tuning
 
-    model = load(base_model(), config.accelerator)
+    model = load(base_model(config.model), config.accelerator)
     tuning = saved_tuning(model.base, config, config.data_path)
     sound = find_sound(sound, [x.name for x in tuning.sounds])
     action = "Press and hold its test button" if sound.endswith("_alarm") else "Make the sound"

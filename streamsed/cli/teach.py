@@ -75,7 +75,7 @@ def change_model(change: Callable[["Control"], list[int]], names: Sequence[str] 
     from streamsed.model.base import base_model
     from streamsed.store import Store
 
-    base = base_model()
+    base = base_model(config.model)
     with Store(config.data_path) as store:
         added = change(Control(store, base))
         with working("Learning"):

@@ -1,39 +1,46 @@
 """Log-mel frames, computed a piece at a time."""
 
+from functools import cache
+
 import numpy as np
 
 from streamsed.arrays import Floats
-from streamsed.timing import MEL_STEP_SAMPLES, MEL_WINDOW_SAMPLES, SAMPLE_RATE
+from streamsed.timing import MEL_STEP_SAMPLES, SAMPLE_RATE
 
 # About the power that 16-bit rounding leaves in one band, so quieter detail counts as silence.
 POWER_FLOOR = 1e-8
 
-_OVERLAP = MEL_WINDOW_SAMPLES - MEL_STEP_SAMPLES
-# A periodic Hann window keeps a DC offset inside the two lowest bins, which no filter reads.
-# It is scaled to undo the `forward` norm, without which NumPy would transform in float64.
-_WINDOW = (np.hanning(MEL_WINDOW_SAMPLES + 1)[:-1] * MEL_WINDOW_SAMPLES).astype(np.float32)
+
+@cache
+def _window(length: int) -> Floats:
+    """A periodic Hann window keeps a DC offset inside the two lowest bins, which no filter reads.
+
+    It is scaled to undo the `forward` norm, without which NumPy would transform in float64.
+    """
+    return (np.hanning(length + 1)[:-1] * length).astype(np.float32)
 
 
 def band_centres_hz(filters: Floats) -> Floats:
-    centres: Floats = np.fft.rfftfreq(MEL_WINDOW_SAMPLES, 1 / SAMPLE_RATE).astype("f4") @ filters
+    centres: Floats = np.linspace(0, SAMPLE_RATE / 2, len(filters), dtype="f4") @ filters
     return centres
 
 
 class LogMel:
     """Turns consecutive pieces of one recording into log-mel frames."""
 
-    def __init__(self, filters: Floats) -> None:
-        """`filters` is `[fft bins, mels]`."""
-        self._filters = filters
-        self._tail = np.zeros(_OVERLAP, np.float32)
+    def __init__(self, filters: Floats, step_samples: int = MEL_STEP_SAMPLES) -> None:
+        """`filters` is `[fft bins, mels]`, which also sets the length of the window."""
+        self._filters, self._step = filters, step_samples
+        self._window = _window(2 * (len(filters) - 1))
+        self._tail = np.zeros(len(self._window) - step_samples, np.float32)
 
     def __call__(self, samples: Floats) -> Floats:
-        """`[steps * MEL_STEP_SAMPLES]` to `[steps, mels]`; a row ends where its step ends."""
+        """`[steps * step_samples]` to `[steps, mels]`; a row ends where its step ends."""
         audio = np.concatenate((self._tail, samples), dtype=np.float32)
-        self._tail = audio[-_OVERLAP:]
-        shape = (len(samples) // MEL_STEP_SAMPLES, MEL_WINDOW_SAMPLES)
-        frames = np.ndarray(shape, np.float32, audio, strides=(4 * MEL_STEP_SAMPLES, 4))
-        power = np.abs(np.fft.rfft(frames * _WINDOW, norm="forward"))
+        self._tail = audio[len(samples) :]
+        shape = (len(samples) // self._step, len(self._window))
+        frames = np.ndarray(shape, np.float32, audio, strides=(4 * self._step, 4))
+        power = np.abs(np.fft.rfft(frames * self._window, norm="forward"))
         power *= power
         mel: Floats = power @ self._filters
         mel += POWER_FLOOR

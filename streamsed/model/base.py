@@ -65,10 +65,13 @@ class BaseModel:
         return self.packed(file)[1][name]
 
 
-@cache
-def base_model(folder: Path | None = None) -> BaseModel:
+def base_model(folder: str | Path = "") -> BaseModel:
     """The model in `folder`, or the shipped one."""
-    folder = folder or Path(str(resources.files("streamsed_models")))
+    return _opened(Path(folder or str(resources.files("streamsed_models"))))
+
+
+@cache
+def _opened(folder: Path) -> BaseModel:
     try:
         model = BaseModel(folder, json.loads((folder / MANIFEST).read_bytes()))
         _ = model.id, model.sounds
@@ -81,6 +84,6 @@ def base_model(folder: Path | None = None) -> BaseModel:
 
 def _damaged(path: Path, problem: str) -> StreamsedError:
     return StreamsedError(
-        f"The model file {path} {problem}. Restore it, or install streamsed again. "
-        "What you taught is stored elsewhere and is safe."
+        f"The model file {path} {problem}. Restore it, check `model` in the config, or install "
+        "streamsed again. What you taught is stored elsewhere and is safe."
     )

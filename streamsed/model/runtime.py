@@ -1,15 +1,12 @@
 """ONNX Runtime sessions, on the GPU when there is one."""
 
-import logging
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 import onnxruntime
 
 from streamsed.errors import UsageError
-
-log = logging.getLogger(__name__)
 
 CPU, CUDA = "CPUExecutionProvider", "CUDAExecutionProvider"
 
@@ -38,10 +35,7 @@ def open_session(
     return onnxruntime.InferenceSession(graph, options, providers(accelerator))
 
 
-def accelerator_in_use(graph: Callable[[], bytes], asked: str) -> str:
-    """`cuda` or `cpu`. ONNX Runtime falls back to the CPU without raising, so this tries it."""
-    if providers(asked) != [CPU] and CUDA in open_session(graph(), asked).get_providers():
-        return "cuda"
-    if asked.startswith("cuda"):
-        log.warning("CUDA is not available, so the CPU is used. `streamsed doctor` says why.")
-    return "cpu"
+def device_of(session: onnxruntime.InferenceSession) -> tuple[str, int]:
+    """`cuda` or `cpu`, and its number. ONNX Runtime falls back to the CPU without raising."""
+    options = session.get_provider_options().get(CUDA)
+    return ("cpu", 0) if options is None else ("cuda", int(options["device_id"]))

@@ -144,9 +144,36 @@ class Encoder(nn.Module):
         return bias.transpose(1, 2).reshape(-1, kept + frames)
 
 
-class DetectorNet(nn.Module):
-    def __init__(self, shape: DetectorShape) -> None:
+def centred(mel: Tensor) -> Tensor:
+    return (mel + 7.0) * 0.2
+
+
+class Pyramid(nn.Module):
+    """The top-down fusion and the heads, which the paper's preset in `train/` shares."""
+
+    def __init__(self, width: int, levels: int, features: int, sounds: int) -> None:
         super().__init__()
+        self.fuse = nn.ModuleList(nn.Linear(2 * width, width) for _ in range(levels - 1))
+        self.frame_head = nn.Linear(features, sounds)
+        self.attention_head = nn.Linear(features, sounds)
+
+    def fused(self, levels: list[Tensor]) -> Tensor:
+        """Each of `levels` is `[batch, frames, width]`, with half the frames of the one before."""
+        *finer, fused = levels
+        for fuse in self.fuse:
+            doubled = torch.cat((fused, fused), 2).reshape(fused.shape[0], -1, fused.shape[2])
+            fused = fuse(torch.cat((finer.pop(), doubled), 2))
+        return fused
+
+    def pool(self, logits: Tensor, features: Tensor) -> Tensor:
+        """The paper's attention pooling: a score for each clip, `[batch, sounds]`."""
+        attention = torch.softmax(self.attention_head(features).float(), 1)
+        return (attention * logits.float().sigmoid()).sum(1)
+
+
+class DetectorNet(Pyramid):
+    def __init__(self, shape: DetectorShape) -> None:
+        super().__init__(shape.width, shape.levels, shape.features, shape.sounds)
         self.shape = shape
         self.cnn = nn.ModuleList()
         channels, bands = 1, MELS
@@ -156,32 +183,18 @@ class DetectorNet(nn.Module):
         self.project = nn.Linear(channels * bands, shape.width)
         self.halve = nn.ModuleList(Halve(shape.width) for _ in range(shape.levels - 1))
         self.encoders = nn.ModuleList(Encoder(shape, HOP_FRAMES >> i) for i in range(shape.levels))
-        self.fuse = nn.ModuleList(
-            nn.Linear(2 * shape.width, shape.width) for _ in range(shape.levels - 1)
-        )
         self.widen = nn.Sequential(
             nn.LayerNorm(shape.width), nn.Linear(shape.width, shape.features), nn.ReLU()
         )
-        self.frame_head = nn.Linear(shape.features, shape.sounds)
-        self.attention_head = nn.Linear(shape.features, shape.sounds)
 
     def forward(self, mel: Tensor, past: Past | None = None) -> tuple[Tensor, Tensor]:
         """`[batch, mel steps, mels]` to logits `[batch, frames, sounds]` and their features."""
-        x = ((mel + 7.0) * 0.2)[..., None]
+        x = centred(mel)[..., None]
         for block in self.cnn:
             x = block(x, past)
         levels = [self.project(x.flatten(2))]
         for halve in self.halve:
             levels.append(halve(levels[-1], past))
         encoded = [encode(level, past) for encode, level in zip(self.encoders, levels, strict=True)]
-        fused = encoded.pop()
-        for fuse in self.fuse:
-            doubled = torch.cat((fused, fused), 2).reshape(fused.shape[0], -1, fused.shape[2])
-            fused = fuse(torch.cat((encoded.pop(), doubled), 2))
-        features = self.widen(fused)
+        features = self.widen(self.fused(encoded))
         return self.frame_head(features), features
-
-    def pool(self, logits: Tensor, features: Tensor) -> Tensor:
-        """The paper's attention pooling: a score for each clip, `[batch, sounds]`."""
-        attention = torch.softmax(self.attention_head(features).float(), 1)
-        return (attention * logits.float().sigmoid()).sum(1)

@@ -29,6 +29,20 @@ class _Streaming(nn.Module):
         return logits.sigmoid(), features, *past.joined
 
 
+class _Batched(nn.Module):
+    def __init__(self, net: DetectorNet) -> None:
+        super().__init__()
+        self.streaming = _Streaming(net)
+
+    def forward(
+        self, mel: Tensor, read: Tensor, write: Tensor, tables: list[Tensor]
+    ) -> tuple[Tensor, ...]:
+        """Each stream's state is taken from the row `read` of `tables`, and put in `write`."""
+        scores, features, *joined = self.streaming(mel, [x.index_select(0, read) for x in tables])
+        pairs = zip(tables, joined, strict=True)
+        return scores, features, *(x.index_put((write,), y[:, -x.shape[1] :]) for x, y in pairs)
+
+
 class _NextPiece(nn.Module):
     def __init__(self, net: CaptionerNet) -> None:
         super().__init__()
@@ -41,21 +55,27 @@ class _NextPiece(nn.Module):
         return logits[:, -1]
 
 
-def export_detector(net: DetectorNet) -> tuple[bytes, Arrays]:
-    """The streaming graph, and the state with which a stream starts."""
+def export_detector(net: DetectorNet) -> tuple[bytes, bytes, Arrays]:
+    """The graph for one stream, the graph for batches, and the state with which a stream starts."""
     mel = torch.zeros(2, 3, HOP_FRAMES * STEPS_PER_FRAME, MELS)
     past = Past()
     with torch.no_grad():
         net.eval()(mel.flatten(1, 2), past)
     state = {f"state_{i}": tensor.contiguous() for i, tensor in enumerate(past.read)}
-    batch = Dim("batch")
-    graph = _export(
+    batch, hops, rows = Dim("batch"), Dim("hops"), Dim("rows")
+    single = export(
         _Streaming(net),
         (mel, list(state.values())),
         ["mel", *state],
-        ({0: batch, 1: Dim("hops")}, [{0: batch}] * len(state)),
+        ({0: batch, 1: hops}, [{0: batch}] * len(state)),
     )
-    return graph, {name: tensor[:1].numpy() for name, tensor in state.items()}
+    batched = export(
+        _Batched(net),
+        (mel, torch.arange(2), torch.arange(2), [torch.cat((x, x)) for x in state.values()]),
+        ["mel", "read", "write", *state],
+        ({0: batch, 1: hops}, {0: batch}, {0: batch}, [{0: rows}] * len(state)),
+    )
+    return single, batched, {name: tensor[:1].numpy() for name, tensor in state.items()}
 
 
 def export_captioner(net: CaptionerNet) -> bytes:
@@ -71,10 +91,11 @@ def export_captioner(net: CaptionerNet) -> bytes:
         ),
     }
     examples, shapes = zip(*inputs.values(), strict=True)
-    return _export(_NextPiece(net), examples, list(inputs), shapes)
+    return export(_NextPiece(net), examples, list(inputs), shapes)
 
 
-def _export(module: nn.Module, examples: Any, names: list[str], shapes: Any) -> bytes:
+def export(module: nn.Module, examples: Any, names: list[str], shapes: Any = None) -> bytes:
+    """`names` and `shapes` are those of the inputs, of which `examples` are given."""
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
     with warnings.catch_warnings(action="ignore"):
         program = torch.onnx.export(

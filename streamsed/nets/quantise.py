@@ -36,10 +36,18 @@ def _ranges(graph: bytes, examples: Iterable[Arrays]) -> dict[str, tuple[float, 
     del model.graph.output[:]
     model.graph.output.extend(onnx.ValueInfoProto(name=name) for name in names)
     session = open_session(model.SerializeToString())
-    extremes = np.array([[(x.min(), x.max()) for x in session.run(None, feed)] for feed in examples])
+    extremes = np.array(
+        [[(x.min(), x.max()) for x in session.run(None, feed)] for feed in examples]
+    )
     # The very highest values are rare, and would coarsen all the others.
-    lows, highs = np.percentile(extremes[..., 0], 3, axis=0), np.percentile(extremes[..., 1], 97, axis=0)
-    return {name: (min(low, 0), high) for name, low, high in zip(names, lows.tolist(), highs.tolist(), strict=True)}
+    lows, highs = (
+        np.percentile(extremes[..., 0], 3, axis=0),
+        np.percentile(extremes[..., 1], 97, axis=0),
+    )
+    return {
+        name: (min(low, 0), high)
+        for name, low, high in zip(names, lows.tolist(), highs.tolist(), strict=True)
+    }
 
 
 class _Rewriter:
@@ -70,7 +78,9 @@ class _Rewriter:
         used = {name for node in self._nodes for name in node.input}
         del graph.node[:], graph.initializer[:], graph.value_info[:]
         graph.node.extend(self._nodes)
-        graph.initializer.extend(numpy_helper.from_array(x, k) for k, x in self._constants.items() if k in used)
+        graph.initializer.extend(
+            numpy_helper.from_array(x, k) for k, x in self._constants.items() if k in used
+        )
         self._model.opset_import.append(helper.make_opsetid("com.microsoft", 1))
         return bytes(self._model.SerializeToString())
 
@@ -91,10 +101,12 @@ class _Rewriter:
         weights, steps = map(self._constant, _int8(self._constants[node.input[1]], (0,)))
         step, zero = self._grid_names(source)
         inputs = [source, weights, step, steps, zero, "", add.input[1]]
-        self._nodes.append(helper.make_node("MatMulIntegerToFloat", inputs, add.output, domain="com.microsoft"))
+        self._nodes.append(
+            helper.make_node("MatMulIntegerToFloat", inputs, add.output, domain="com.microsoft")
+        )
 
     def _absorb(self, node: NodeProto, kind: str) -> NodeProto:
-        follower = self._reader[node.output[0]]
+        follower: NodeProto = self._reader[node.output[0]]
         assert follower.op_type == kind
         self._absorbed.add(follower.output[0])
         return follower
@@ -104,7 +116,9 @@ class _Rewriter:
             return name
         if (narrow := f"{name}_uint8") not in self._grids:
             self._grids[narrow] = self._grid(name)
-            self._nodes.append(helper.make_node("QuantizeLinear", [name, *self._grid_names(narrow)], [narrow]))
+            self._nodes.append(
+                helper.make_node("QuantizeLinear", [name, *self._grid_names(narrow)], [narrow])
+            )
         return narrow
 
     def _grid(self, name: str) -> tuple[float, int]:

@@ -142,8 +142,8 @@ def test_ffmpeg_reads_subtitles_back_as_text_one_at_a_time(form, ffmpeg, tmp_pat
 
 
 def test_sed_eval_reads_the_tsv_back(bell, cli, tmp_path):
-    if not (python := os.environ.get("SED_EVAL_PYTHON")):
-        pytest.skip("needs SED_EVAL_PYTHON, an interpreter that has sed_eval")
+    if not (python := os.environ.get("SCORERS_PYTHON")):
+        pytest.skip("needs SCORERS_PYTHON, an interpreter that has sed_eval")
     (tmp_path / "out.tsv").write_text(cli("detect", bell, "--format", "tsv").stdout)
     script = "import sed_eval; x, = sed_eval.io.load_event_list('out.tsv'); "
     script += "print(x.filename, x.event_label, round(x.onset))"

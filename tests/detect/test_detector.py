@@ -1,9 +1,14 @@
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+
 import numpy as np
 import onnxruntime
 import pytest
 import torch
 
-from streamsed.detect.detector import FP32_GRAPH, INT8_GRAPH, Detector, DetectorStream
+from streamsed import loaded
+from streamsed.detect.batched import Batcher
+from streamsed.detect.detector import Detector, DetectorStream
 from streamsed.detect.frames import Frames
 from streamsed.detect.mel import POWER_FLOOR, LogMel
 from streamsed.model import runtime
@@ -13,7 +18,7 @@ from streamsed.timing import HOP_SAMPLES, LOOKAHEAD_FRAMES
 from tests import made
 
 # The largest difference in any score, and the mean one.
-TOLERANCES = {FP32_GRAPH: (2e-4, 1e-6), INT8_GRAPH: (0.1, 1e-3)}
+TOLERANCES = {"fp32": (2e-4, 1e-6), "int8": (0.1, 1e-3)}
 
 
 @pytest.fixture(scope="module")
@@ -45,7 +50,8 @@ def test_streaming_equals_one_torch_pass_over_the_whole_recording(graph, hops, m
     with torch.no_grad():
         logits, _ = net(torch.from_numpy(LogMel(model.detector.filters)(audio))[None])
     expected = logits[0, LOOKAHEAD_FRAMES:].sigmoid().numpy()
-    scores = streamed(Detector(model.base, "cpu", graph), audio, hops).scores[LOOKAHEAD_FRAMES:]
+    detector = Detector(model.base, "cpu", fp32=graph == "fp32")
+    scores = streamed(detector, audio, hops).scores[LOOKAHEAD_FRAMES:]
     assert expected.max() > 0.9
     largest, mean = TOLERANCES[graph]
     assert np.abs(scores - expected).max() < largest
@@ -87,12 +93,39 @@ def test_cuda_is_asked_for_first_when_it_is_there(monkeypatch):
 
 def test_without_cuda_it_falls_back_and_says_so(model, monkeypatch, caplog):
     monkeypatch.setattr(onnxruntime, "get_available_providers", lambda: [runtime.CPU])
-    assert Detector(model.base, "cuda").accelerator == "cpu"
+    assert loaded.load(replace(model.base), "cuda").detector.accelerator == "cpu"
     assert "CUDA is not available" in caplog.text
 
 
+def test_auto_takes_the_gpu_only_for_work_at_which_it_is_faster(model, monkeypatch):
+    def detector(base, accelerator):
+        made = Detector(base, "cpu")
+        made.accelerator = accelerator
+        return made
+
+    monkeypatch.setattr(loaded, "Detector", detector)
+    monkeypatch.setattr(loaded, "providers", lambda _: [runtime.CUDA, runtime.CPU])
+    monkeypatch.setattr(loaded, "_seconds", lambda x, _: 10 if x.accelerator == "cuda" else 1)
+    base = replace(model.base)
+    loads = (loaded.Workload(), loaded.Workload(40), loaded.Workload(40, cores=8))
+    chosen = [loaded.load(base, "auto", x).detector.accelerator for x in loads]
+    assert chosen == ["cpu", "cuda", "cpu"]
+
+
+def test_streams_that_share_calls_get_the_scores_that_they_get_alone(model, audio, monkeypatch):
+    detector, sizes, run = Detector(model.base, "cpu", fp32=True), [], Batcher._run
+    monkeypatch.setattr(Batcher, "_run", lambda *x: sizes.append(len(x[1])) or run(*x))
+    # Shorter ones end early, so their rows go to streams that start later.
+    jobs = [(np.roll(audio, i * 9000)[: (6 + i) * HOP_SAMPLES], 1 + i % 2) for i in range(12)]
+    alone = [streamed(detector, *job).scores for job in jobs]
+    with ThreadPoolExecutor(6) as pool:
+        together = list(pool.map(lambda job: streamed(detector, *job).scores, jobs))
+    assert max(sizes) > 1
+    assert max(np.abs(a - b).max() for a, b in zip(alone, together, strict=True)) < 1e-4
+
+
 def test_cuda_agrees_with_the_cpu(model, audio):
-    if model.detector.accelerator != "cuda":
+    if (on_gpu := Detector(model.base, "cuda")).accelerator != "cuda":
         pytest.skip("needs onnxruntime-gpu and a GPU")
-    on_cpu = streamed(Detector(model.base, "cpu", FP32_GRAPH), audio, 1).scores
-    assert np.abs(streamed(model.detector, audio, 1).scores - on_cpu).max() < 0.01
+    on_cpu = streamed(Detector(model.base, "cpu", fp32=True), audio, 1).scores
+    assert np.abs(streamed(on_gpu, audio, 1).scores - on_cpu).max() < 0.01

@@ -35,7 +35,7 @@ def screen_text(app):
 
 @pytest.fixture
 def driving():
-    """Runs a dashboard under Textual's pilot, and adds `see`, which waits for text on the screen."""
+    """Runs a dashboard under Textual's pilot, and adds `see`, which waits for text on screen."""
 
     @asynccontextmanager
     async def drive(app):

@@ -13,7 +13,15 @@ import pytest
 from streamsed.config import Config
 from streamsed.feed import Feed
 from streamsed.loaded import LoadedModel
-from streamsed.messages import Learning, Level, PartStatus, Score, SourceSounds, SourceStatus, Spectrum
+from streamsed.messages import (
+    Learning,
+    Level,
+    PartStatus,
+    Score,
+    SourceSounds,
+    SourceStatus,
+    Spectrum,
+)
 from streamsed.model.base import BaseModel
 from streamsed.model.version import Version
 from streamsed.node import Node
@@ -43,7 +51,9 @@ def messages():
     sounds = (Sound("doorbell"), Sound("dog", 0.35), Sound("rain", enabled=False), Sound("水壶"))
     yield SourceSounds("hall", 2, sounds, ("doorbell",), None)
     yield SourceStatus("hall", True, lost_s=1.5)
-    yield SourceStatus("porch", False, "Cannot read rtsp://ann:***@camera/porch: No answer in time.")
+    yield SourceStatus(
+        "porch", False, "Cannot read rtsp://ann:***@camera/porch: No answer in time."
+    )
     yield PartStatus("broker", True, "Serving MQTT on 127.0.0.1:1883.")
     for hop in range(32):
         ringing, at = 12 <= hop < 20, made.NOON + timedelta(seconds=0.32 * hop)

@@ -53,7 +53,9 @@ def variants(
             )
 
 
-def ordinary_minutes(corpus: Corpus, split: str, rng: Generator, *, household: bool = True) -> Iterator[Floats]:
+def ordinary_minutes(
+    corpus: Corpus, split: str, rng: Generator, *, household: bool = True
+) -> Iterator[Floats]:
     """Without end: one or two of speech, music and household sound (or else room tone)."""
     home = [
         x

@@ -1,20 +1,24 @@
 """Whether captions tell the truth."""
 
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 
 import numpy as np
 from numpy.random import Generator
 
 from streamsed.analysis import hear
 from streamsed.arrays import Floats
+from streamsed.audio.decode import read_short
 from streamsed.audio.effects import at_level, frame_levels_db, noise
 from streamsed.config import Config
 from streamsed.loaded import LoadedModel
 from streamsed.timing import FRAME_SAMPLES, SAMPLE_RATE
 from streamsed.tuning import saved_tuning
 from train.corpus import Clip, Corpus
+from train.metrics.cider import cider_d
 from train.phrases import named_sounds
 from train.scenes import LEVEL_DB
+from train.tables import rows
 
 _PAIRS = 300
 
@@ -50,6 +54,17 @@ def measure(model: LoadedModel, corpus: Corpus, split: str, rng: Generator) -> d
             [bool(x) and not named_sounds(x) for x in unknown]
         ),
         "unknown sounds with a wrong name": _share([bool(named_sounds(x)) for x in unknown]),
+    }
+
+
+def against_people(model: LoadedModel, audio: Path) -> dict[str, float]:
+    """On the clips that people captioned. Ours for a clip is the longest that it gets."""
+    listed = [x for x in rows(audio / "manifest.csv", "path", "captions") if x.cells["captions"]]
+    said = (captions(model, read_short(audio / x["path"], 60)) for x in listed)
+    ours = [max(texts, key=len, default="") for texts in said]
+    return {
+        "clips with people's captions": len(listed),
+        "CIDEr-D on them": cider_d(ours, [x["captions"].split(" | ") for x in listed]),
     }
 
 

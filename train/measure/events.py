@@ -1,6 +1,6 @@
 """Event F1 on made scenes, and whether an event survives small changes to its audio."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -13,7 +13,7 @@ from streamsed.sounds import Sound
 from streamsed.timing import FRAME_S, HOP_SAMPLES
 from train.corpus import Clip, Corpus
 from train.measure.listeners import Listener
-from train.metrics import Labelled, event_f1, macro
+from train.metrics.events import Labelled, event_f1, macro, runs
 from train.scenes import Scene, SceneMaker
 from train.sounds import COLUMN, SOUNDS
 
@@ -44,7 +44,10 @@ def scenes(corpus: Corpus, split: str, count: int, rng: Generator) -> list[Scene
 
 
 def scored(listener: Listener, made: Sequence[Scene]) -> list[Scored]:
-    return [Scored(listener.scores(x.heard), list(_reference(x)), x.known) for x in made]
+    return [
+        Scored(listener.scores(x.heard), runs(x.present[:, :-1], SOUNDS, FRAME_S), x.known)
+        for x in made
+    ]
 
 
 def f1_by_sound(made: Sequence[Scored], sounds: Sequence[Sound]) -> dict[str, float]:
@@ -93,13 +96,3 @@ def steadiness(
             kept["20 dB down"].append(heard(samples * gain(-20)))
             kept["clipped"].append(heard((samples * (4 / np.abs(samples).max())).clip(-1, 1)))
     return {change: float(np.mean(hits)) for change, hits in kept.items()}
-
-
-def _reference(scene: Scene) -> Iterator[Labelled]:
-    for sound in SOUNDS:
-        edges = np.flatnonzero(
-            np.diff(scene.present[:, COLUMN[sound]], prepend=False, append=False)
-        )
-        yield from (
-            (sound, onset * FRAME_S, offset * FRAME_S) for onset, offset in edges.reshape(-1, 2)
-        )

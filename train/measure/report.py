@@ -15,7 +15,7 @@ from streamsed.timing import HOP_SAMPLES
 from train.corpus import UNSEEN_SOURCES, Clip
 from train.measure import alerts, captions, events, ranking, teaching
 from train.measure.listeners import Ours, Peer
-from train.metrics import macro
+from train.metrics.events import macro
 from train.model_folder import ModelFolder
 from train.sounds import COLUMN
 from train.workspace import Workspace
@@ -117,7 +117,10 @@ class Report:
         }
 
     def captions(self, rng: Generator) -> Figures:
-        return captions.measure(self.model, self.corpus, self.split, rng)
+        figures = captions.measure(self.model, self.corpus, self.split, rng)
+        if self.split == "test":
+            figures |= captions.against_people(self.model, self.work.shared / "audio")
+        return figures
 
     def teaching(self, rng: Generator) -> Figures:
         trial = teaching.prepare(self.model, self.corpus, self.split, rng)

@@ -29,6 +29,7 @@ from streamsed.stretch import Stretch
 from streamsed.timing import FRAME_S, SAMPLE_RATE
 from streamsed.tuning import Tuner
 from train.corpus import Clip, Corpus
+from train.measure.alerts import ordinary_minutes
 from train.measure.captions import of_one_sound
 from train.phrases import named_sounds
 from train.takes import gadget, in_a_room, recorded_things

@@ -1,0 +1,1 @@
+"""Scores that the product and both papers share. Tests hold each equal to its reference."""

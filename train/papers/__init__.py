@@ -1,0 +1,1 @@
+"""The experiments of the two papers behind streamsed. docs/papers.md has the commands."""
