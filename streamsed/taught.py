@@ -21,7 +21,7 @@ def head_scores(signatures: Floats, heads: Floats) -> Floats:
 
 def all_sounds(base: BaseModel, version: Version) -> tuple[Sound, ...]:
     """The base model's, then one for each lesson that has words."""
-    taught = (Sound(x.label, min_frames=4, gap_frames=8) for x in version.lessons if x.phrase)
+    taught = (Sound(x.label, min_frames=2, gap_frames=8) for x in version.lessons if x.phrase)
     return (*base.sounds, *taught)
 
 
@@ -50,11 +50,14 @@ class TaughtHeads:
         )
         for lesson, column in self._vetoes:
             if heard[lesson] >= 0.5:
-                scores[:, column] *= (1 - heard[lesson]) / 2
+                scores[:, column] = 0
         framed = heard * (base[:, -1:] >= ACTIVE)
         for lesson, column in self._raises:
             if heard[lesson] >= 0.5:
                 sure = np.where(framed[:, lesson], 0.9 + framed[:, lesson] / 10, 0)
                 scores[:, column] = np.maximum(scores[:, column], sure)
-        scores[:, base.shape[1] :] = framed[:, self._own]
+        if self._own:
+            # A signature spans one sound, so of two lessons that claim it, one is wrong.
+            best = int(heard[self._own].argmax())
+            scores[:, base.shape[1] + best] = framed[:, self._own[best]]
         return scores

@@ -1,17 +1,19 @@
 """Mixes the heads, and scales each sound's score so that a threshold means the same for all."""
 
+import logging
 from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import torch
+from sklearn.metrics import f1_score
 from torch import Tensor
 from torch.nn import functional as F
 
 from streamsed.detect.mel import LogMel
 from streamsed.nets.detector import DetectorNet
-from streamsed.sounds import ANYTHING, Sound
+from streamsed.sounds import ANYTHING, DEFAULT_ALERTS, Sound
 from streamsed.timing import LOOKAHEAD_FRAMES
 from train.phrases import COUNTED
 from train.scenes import Scene
@@ -19,16 +21,24 @@ from train.shards import mel_filters
 from train.sounds import KINDS, SOUNDS, Kind
 from train.teacher import Teacher
 
-# Own, teacher and probe heads. Chosen on sources that training had left out.
-_HEAD_WEIGHTS = (0.5, 0.5, 0.5)
+log = logging.getLogger(__name__)
 
+# Own, teacher and probe heads. Chosen on sources that training had left out.
+_HEAD_WEIGHTS = (0.4, 0.8, 0.4)
+
+# Chosen on scenes made from `val`. A causal detector grows sure only as a sound goes on, so a low
+# `hold` is what finds the onset.
 _RULES = {
-    Kind.HIT: Sound("", min_frames=1, gap_frames=5),
-    Kind.CALL: Sound("", min_frames=2, gap_frames=8),
-    Kind.STEADY: Sound("", min_frames=6, hold=0.4, gap_frames=16, lull_frames=250),
-    Kind.PATTERN: Sound("", min_frames=5, hold=0.4, gap_frames=28, lull_frames=100),
+    Kind.HIT: Sound("", 0.3, min_frames=1, hold=0.25, gap_frames=4),
+    Kind.CALL: Sound("", 0.3, min_frames=2, hold=0.2, gap_frames=7),
+    Kind.STEADY: Sound("", 0.25, min_frames=5, hold=0.15, gap_frames=16, lull_frames=250),
+    Kind.PATTERN: Sound("", 0.3, min_frames=5, hold=0.2, gap_frames=28, lull_frames=100),
 }
 _EXCEPTIONS: dict[str, dict[str, Any]] = {
+    # Each alert is as keen as its false alarms allow.
+    "smoke_alarm": {"threshold": 0.12, "min_frames": 16, "hold": 0.5},
+    "baby_cry": {"threshold": 0.2, "min_frames": 3, "hold": 0.3},
+    "glass_break": {"threshold": 0.5, "min_frames": 2, "hold": 0.15},
     # Four pulses every six seconds are one alarm.
     "co_alarm": {"min_frames": 2, "gap_frames": 80},
     "speech": {"lull_frames": 250},
@@ -36,6 +46,8 @@ _EXCEPTIONS: dict[str, dict[str, Any]] = {
     "typing": {"lull_frames": 250},
     "bird": {"lull_frames": 250},
 }
+# A sound with a lower F1 than this over whole scenes is off by default, unless it is an alert.
+_LEAST_TRUSTED_F1 = 0.3
 
 
 def head_weights(teacher: Teacher) -> Tensor:
@@ -44,16 +56,6 @@ def head_weights(teacher: Teacher) -> Tensor:
     weights[1, :-1] *= torch.tensor([bool(classes) for classes in teacher.classes])
     weights[:, -1] = torch.tensor([1, 0, 0])
     return weights
-
-
-def sounds() -> list[Sound]:
-    rules = [
-        replace(
-            _RULES[KINDS[name]], name=name, countable=name in COUNTED, **_EXCEPTIONS.get(name, {})
-        )
-        for name in SOUNDS
-    ]
-    return [*rules, Sound(ANYTHING, threshold=0.85, min_frames=2, gap_frames=8, lull_frames=38)]
 
 
 @torch.no_grad()
@@ -69,8 +71,11 @@ def scene_peaks(net: DetectorNet, scenes: Iterable[Scene]) -> tuple[Tensor, Tens
     return table[:, 0], table[:, 1], table[:, 2]
 
 
-def calibrate(net: DetectorNet, peaks: Tensor, present: Tensor, known: Tensor) -> None:
-    """Fit one slope for all sounds, and for each an offset that is pulled towards the others'."""
+def calibrate(net: DetectorNet, peaks: Tensor, present: Tensor, known: Tensor) -> list[Sound]:
+    """Fit one slope for all sounds, and for each an offset that is pulled towards the others'.
+
+    Returns each sound's rules.
+    """
     slope, shared = torch.ones(1, requires_grad=True), torch.zeros(1, requires_grad=True)
     offsets = torch.zeros(len(SOUNDS), requires_grad=True)
     # As if every sound were in one scene in twenty, whatever its share of these.
@@ -87,3 +92,20 @@ def calibrate(net: DetectorNet, peaks: Tensor, present: Tensor, known: Tensor) -
     with torch.no_grad():
         net.frame_head.weight[:-1] *= slope
         net.frame_head.bias[:-1] = net.frame_head.bias[:-1] * slope + shared + offsets
+    columns = zip(SOUNDS, logits.detach().sigmoid().T, present.T, weights.T, strict=True)
+    anything = Sound(ANYTHING, threshold=0.85, min_frames=2, gap_frames=8, lull_frames=38)
+    return [*(_sound(*column) for column in columns), anything]
+
+
+def rules(name: str) -> Sound:
+    exceptions = _EXCEPTIONS.get(name, {})
+    return replace(_RULES[KINDS[name]], name=name, countable=name in COUNTED, **exceptions)
+
+
+def _sound(name: str, scores: Tensor, present: Tensor, weights: Tensor) -> Sound:
+    sound = rules(name)
+    if name in DEFAULT_ALERTS or not present.any():
+        return sound
+    f1 = f1_score(present > 0, scores >= sound.threshold, sample_weight=weights)
+    log.info("%s: F1 %.2f", name, f1)
+    return replace(sound, trusted=bool(f1 >= _LEAST_TRUSTED_F1))

@@ -44,7 +44,7 @@ def run(work: Workspace, minutes: float, *, all_sources: bool, settle: bool, see
 
 
 def _make_scenes(work: Workspace, all_sources: bool, seed: int) -> None:
-    os.nice(16)
+    os.nice(12)
     clips = [
         x for x in work.corpus.training_clips() if all_sources or x.source not in UNSEEN_SOURCES
     ]

@@ -94,6 +94,14 @@ class SceneMaker:
             parts += self._bed(rng.choice(["speech", "music"]))
         return self.mix(parts)
 
+    def ordinary(self) -> Scene:
+        """Music, talk or a machine's hum, all the way through."""
+        if sound := ("music", "music", "speech", None)[self._rng.integers(4)]:
+            return self.mix(self._bed(sound))
+        clip = self._backgrounds[self._rng.integers(len(self._backgrounds))]
+        samples = at_level(np.resize(self._cut(clip, 11), WINDOW_SAMPLES), LEVEL_DB)
+        return self.mix([Part(clip, 0, samples, _activity(samples, Kind.STEADY))])
+
     def part(self, sound: str | None, place: float) -> Part:
         """An example of `sound` (of something else, for None), centred near `place` in 0..1."""
         rng = self._rng

@@ -7,12 +7,15 @@ from dataclasses import asdict
 import numpy as np
 from numpy.random import Generator
 
+from streamsed.arrays import Floats
 from streamsed.audio.effects import gain
 from streamsed.caption.vocabulary import LONGEST_PIECES, Vocabulary
 from streamsed.detect.detector import FP32_GRAPH, INT8_GRAPH
+from streamsed.detect.frames import Frames
 from streamsed.detect.mel import LogMel
 from streamsed.detect.signature import ACTIVE, signatures
 from streamsed.hearing import Hearing
+from streamsed.loaded import LoadedModel
 from streamsed.nets.export import export_captioner, export_detector
 from streamsed.nets.quantise import quantise
 from streamsed.nets.weights import to_arrays, with_arrays
@@ -27,7 +30,7 @@ from train.workspace import Workspace
 
 log = logging.getLogger(__name__)
 
-_ANCHOR_HOPS = 12_000
+_ANCHOR_HOPS = 32_000
 _ANCHOR_CAPTIONS = 256
 
 
@@ -45,7 +48,7 @@ def ship_detector(work: Workspace, folder: ModelFolder, effort: float, rng: Gene
     net = load_student(work.checkpoint)[0].detector(calibrate.head_weights(work.teacher))
     maker = SceneMaker(work.corpus, work.corpus.split("val"), rng)
     scenes = (maker.scene(other_share=0.4) for _ in range(int(1500 * effort)))
-    calibrate.calibrate(net, *calibrate.scene_peaks(net, scenes))
+    sounds = calibrate.calibrate(net, *calibrate.scene_peaks(net, scenes))
     weights = to_arrays(net)
     single, batched, state = export_detector(with_arrays(net, weights))
     folder.write("detector.npz", pack(asdict(net.shape), **weights))
@@ -54,7 +57,7 @@ def ship_detector(work: Workspace, folder: ModelFolder, effort: float, rng: Gene
     mels = (LogMel(mel_filters())(window).reshape(1, WINDOW_HOPS, -1, MELS) for window in windows)
     folder.write(INT8_GRAPH, quantise(single, (state | {"mel": mel} for mel in mels)))
     folder.write("stream.npz", pack({}, mel_filters=mel_filters(), **state))
-    folder.note_sounds(calibrate.sounds())
+    folder.note_sounds(sounds)
 
 
 def ship_signature(work: Workspace, folder: ModelFolder, effort: float, rng: Generator) -> None:
@@ -72,13 +75,11 @@ def ship_captioner(work: Workspace, folder: ModelFolder, effort: float, rng: Gen
         frames = model.detector.score(scene.heard)
         for span in Hearing(model).finish(frames).spans:
             examples.append(caption_data.example(span, scene, model.detector.filters, rng))
-        scores = frames.hop_scores()
-        present = np.pad(scene.present, ((LOOKAHEAD_FRAMES, HOP_FRAMES - LOOKAHEAD_FRAMES), (0, 0)))
-        present = present.reshape(-1, HOP_FRAMES, present.shape[1]).max(axis=1)
-        hops = zip(signatures(frames, model.projection), scores * present, strict=True)
-        anchors += [
-            hop for hop, active in zip(hops, scores[:, -1] >= ACTIVE, strict=True) if active
-        ]
+        anchors += _anchors(model, frames, scene)
+    # A home is mostly talk, music and the hum of machines, on which no taught sound may fire.
+    maker = SceneMaker(work.corpus, work.corpus.training_clips(), rng)
+    for scene in (maker.ordinary() for _ in range(int(900 * effort))):
+        anchors += _anchors(model, model.detector.score(scene.heard), scene)
     known = [example for example in examples if example]
     log.info("%d captions", len(known))
 
@@ -98,10 +99,23 @@ def ship_captioner(work: Workspace, folder: ModelFolder, effort: float, rng: Gen
             [{"labels": x.labels, "rows": x.rows[: LONGEST_PIECES - 2]} for x in captions],
             facts=np.array([x.facts for x in captions], np.float16),
             features=np.array([x.features for x in captions], np.float16),
-            signatures=np.array([anchors[i][0] for i in kept], np.float16),
+            signatures=np.array(
+                [(anchors[i][0] / np.abs(anchors[i][0]).max() * 127).round() for i in kept], np.int8
+            ),
             # The detector's score for each sound that really was there, in percent.
             scores=np.array([anchors[i][1] * 100 for i in kept], np.uint8),
         ),
+    )
+
+
+def _anchors(model: LoadedModel, frames: Frames, scene: Scene) -> list[tuple[Floats, Floats]]:
+    """Each hop in which something happens: its signature, and the scores of what was there."""
+    scores = frames.hop_scores()
+    present = np.pad(scene.present, ((LOOKAHEAD_FRAMES, HOP_FRAMES - LOOKAHEAD_FRAMES), (0, 0)))
+    present = present.reshape(-1, HOP_FRAMES, present.shape[1]).max(axis=1)
+    active = scores[:, -1] >= ACTIVE
+    return list(
+        zip(signatures(frames, model.projection)[active], (scores * present)[active], strict=True)
     )
 
 

@@ -10,6 +10,8 @@ from streamsed.sounds import Sound
 
 # Weak scores further back than this are not counted into the event that follows them.
 _LONGEST_LEAD_IN_FRAMES = 40
+# Nor can they keep one going for longer than this, as a fan might after a vacuum cleaner.
+_LONGEST_WEAK_FRAMES = 250
 
 
 @dataclass(slots=True, eq=False)
@@ -21,6 +23,7 @@ class Occurrence:
     offset: int
     score: float = 0.0  # the highest so far
     strong_frames: int = 0
+    last_strong: int = 0
     started: bool = False
     ended: bool = False
 
@@ -70,13 +73,21 @@ class EventTracker:
             if occurrence and frame - occurrence.offset >= sound.gap_frames:
                 return _end(self._open.pop(column))
             return []
+        if (
+            occurrence
+            and occurrence.strong_frames
+            and frame - occurrence.last_strong > _LONGEST_WEAK_FRAMES
+        ):
+            return _end(self._open.pop(column))
         if not occurrence or (
             not occurrence.strong_frames and frame - occurrence.onset > _LONGEST_LEAD_IN_FRAMES
         ):
             occurrence = self._open[column] = Occurrence(sound, frame, frame)
         occurrence.offset = frame + 1
         occurrence.score = max(occurrence.score, score)
-        occurrence.strong_frames += score >= sound.threshold
+        if score >= sound.threshold:
+            occurrence.strong_frames += 1
+            occurrence.last_strong = frame
         if occurrence.started or occurrence.strong_frames < sound.min_frames:
             return []
         occurrence.started = True

@@ -1,6 +1,7 @@
 """Shipped features of old sounds, on which every update is distilled and judged."""
 
 from streamsed.arrays import Floats
+from streamsed.detect.signature import unit
 from streamsed.model.base import BaseModel
 from streamsed.nets.caption_batch import Captioned
 
@@ -8,7 +9,7 @@ from streamsed.nets.caption_batch import Captioned
 class Anchors:
     def __init__(self, base: BaseModel) -> None:
         captions, arrays = base.packed("anchors.npz")
-        self.signatures: Floats = arrays["signatures"]
+        self.signatures: Floats = unit(arrays["signatures"].astype("f4"))
         self._percent = arrays["scores"]
         self._sounds = base.sounds
         self.captions = [

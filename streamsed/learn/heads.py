@@ -14,8 +14,7 @@ from streamsed.learn.lwf import divergence
 _STEPS = 80
 _NEAREST = 1000  # negatives further away than these add nothing
 _SLOPE = 14.0
-_RIDGE = 1e-3
-_MARGIN = 0.0
+_RIDGE = 3e-3
 
 
 def fit_head(
@@ -50,10 +49,7 @@ def fit_head(
     taught = _two_classes(old @ head.detach())
     optimiser = torch.optim.Adam([head], 0.25)
     for step in range(_STEPS):
-        loss = (
-            F.softplus(-(yes @ head) - _MARGIN).sum() / max(len(yes), 1)
-            + F.softplus(no @ head) @ cost
-        )
+        loss = F.softplus(-(yes @ head)).sum() / max(len(yes), 1) + F.softplus(no @ head) @ cost
         loss = loss + _RIDGE * head[:-1].square().sum() / 2
         if teacher is not None:
             loss = (1 - distil) * loss + distil * divergence(

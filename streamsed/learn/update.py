@@ -19,10 +19,10 @@ from streamsed.sounds import DEFAULT_ALERTS
 from streamsed.taught import head_scores
 
 # What it costs a head to fire on one hop of each kind, where missing all its own costs 1.
-_ANCHOR_COST = 0.01
-_RIVAL_COST = 0.01
+_RIVAL_COST = 0.003
 _PROTECTED_COST = 0.1
 _ALERT_COST = 1.0
+_ALL_ANCHORS_COST = 36
 # The home's uncorrected captions may hold the very sound that is being taught.
 _SURELY_ANOTHER = 0.45
 
@@ -109,15 +109,16 @@ class Updater:
                 positives, negatives, teacher, latest.signatures, self._recipe.distil, self._device
             )
 
-        negatives.append((self.anchors.signatures, _ANCHOR_COST))
+        anchors = self.anchors.signatures
+        negatives.append((anchors, _ALL_ANCHORS_COST / len(anchors)))
         if vetoed := material.lesson.vetoes:
             cost = _ALERT_COST if vetoed in DEFAULT_ALERTS else _PROTECTED_COST
             negatives.append((self.anchors.of(vetoed), cost))
         rival_cost = _ALERT_COST if vetoed else _RIVAL_COST
         negatives += [(x.positives(), rival_cost) for x in _rivals(material, materials)]
         centres = np.array([x.centre for x in material.examples]).T
-        negatives += [(x, _ANCHOR_COST) for x in room if (x @ centres).max() < _SURELY_ANOTHER]
-        kept = np.concatenate((self.anchors.signatures, *room))
+        negatives += [(x, _RIVAL_COST) for x in room if (x @ centres).max() < _SURELY_ANOTHER]
+        kept = anchors if teacher is None else np.concatenate((anchors, *room))
         return fit_head(positives, negatives, teacher, kept, self._recipe.distil, self._device)
 
 

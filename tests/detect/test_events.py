@@ -60,3 +60,7 @@ def test_a_new_version_keeps_an_event_open_and_disabling_its_sound_ends_it():
     assert tracker.step(np.float32([[0, 0.9]]), 1) == []
     (end,) = tracker.follow([Sound("knock", enabled=False)])
     assert (end.occurrence, end.start, end.occurrence.offset) == (start.occurrence, False, 2)
+
+
+def test_weak_scores_cannot_keep_an_event_on_for_ever():
+    assert track([0.9] + [0.35] * 2000) == [(0, 251)]
