@@ -131,11 +131,9 @@ def hear(
             events.append(
                 TimedEvent(x.sound.name, seconds(x.onset), seconds(x.offset), round(x.score, 3))
             )
-        if writer:
-            for span in heard.spans:
-                written.append(
-                    TimedCaption(writer.write(span).text, seconds(span.start), seconds(span.end))
-                )
+        for span in heard.spans:
+            if writer and (words := writer.write(span)):
+                written.append(TimedCaption(words.text, seconds(span.start), seconds(span.end)))
         if scores and heard.scores:
             rows.append(np.concatenate(heard.scores)[:, shown])
     frames = -(-length // FRAME_SAMPLES)

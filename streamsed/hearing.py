@@ -8,9 +8,9 @@ import numpy as np
 
 from streamsed.arrays import Floats
 from streamsed.caption.mentions import Span, mention
-from streamsed.caption.schedule import CaptionSchedule
+from streamsed.caption.schedule import CaptionSchedule, Due
 from streamsed.detect.detector import DetectorStream
-from streamsed.detect.events import Edge, EventTracker, Occurrence
+from streamsed.detect.events import Edge, EventTracker
 from streamsed.detect.frames import Frames
 from streamsed.detect.signature import SIGNATURE_HOPS
 from streamsed.loaded import LoadedModel
@@ -113,14 +113,16 @@ class Hearing:
             if edge.occurrence.sound.enabled and not edge.occurrence.sound.hidden:
                 self._heard.edges.append(edge)
         for due in self._schedule.step(edges, self.now) if self._captions else ():
-            span = self._span(due.occurrences)
-            to_count = {x.sound.name for x in due.to_count}
-            if not to_count or any(x.label in to_count and x.bursts > 1 for x in span.mentions):
+            span = self._span(due)
+            if not due.to_count or any(
+                x.label in span.news and x.bursts > 1 for x in span.mentions
+            ):
                 self._heard.spans.append(span)
 
-    def _span(self, occurrences: list[Occurrence]) -> Span:
-        hops = (self.now - occurrences[0].onset) // HOP_FRAMES + SIGNATURE_HOPS
+    def _span(self, due: Due) -> Span:
+        hops = (self.now - due.occurrences[0].onset) // HOP_FRAMES + SIGNATURE_HOPS
         window = Frames.join(list(self._window)[-hops:])
         first_frame = self.now - len(window)
-        mentions = tuple(mention(x, window, first_frame) for x in occurrences)
-        return Span(mentions, self._schedule.labels(mentions[0].onset), window, first_frame)
+        mentions = tuple(mention(x, window, first_frame) for x in due.occurrences)
+        news = frozenset(x.sound.name for x in due.news)
+        return Span(mentions, news, self._schedule.labels(mentions[0].onset), window, first_frame)

@@ -114,7 +114,8 @@ class Stretch:
 
     def _caption(self, span: Span) -> Iterator[Message]:
         assert self._tuning
-        words = self._writer.write(span)
+        if not (words := self._writer.write(span)):
+            return
         start, end = self._time(span.start), self._time(span.end)
         version = self._tuning.version.number
         caption = Caption(new_id(), words.text, self._source, start, end, span.labels, version)

@@ -29,14 +29,15 @@ _HEAD_WEIGHTS = (0.4, 0.8, 0.4)
 # Chosen on scenes made from `val`. A causal detector grows sure only as a sound goes on, so a low
 # `hold` is what finds the onset.
 _RULES = {
-    Kind.HIT: Sound("", 0.3, min_frames=1, hold=0.25, gap_frames=4),
-    Kind.CALL: Sound("", 0.3, min_frames=2, hold=0.2, gap_frames=7),
-    Kind.STEADY: Sound("", 0.25, min_frames=5, hold=0.15, gap_frames=16, lull_frames=250),
+    Kind.HIT: Sound("", 0.4, min_frames=1, hold=0.18, gap_frames=4),
+    Kind.CALL: Sound("", 0.35, min_frames=2, hold=0.18, gap_frames=7),
+    Kind.STEADY: Sound("", 0.3, min_frames=5, hold=0.12, gap_frames=16, lull_frames=250),
     Kind.PATTERN: Sound("", 0.3, min_frames=5, hold=0.2, gap_frames=28, lull_frames=100),
 }
 _EXCEPTIONS: dict[str, dict[str, Any]] = {
     # Each alert is as keen as its false alarms allow.
     "smoke_alarm": {"threshold": 0.12, "min_frames": 16, "hold": 0.5},
+    "doorbell": {"threshold": 0.3},
     "baby_cry": {"threshold": 0.2, "min_frames": 3, "hold": 0.3},
     "glass_break": {"threshold": 0.5, "min_frames": 2, "hold": 0.15},
     # Four pulses every six seconds are one alarm.

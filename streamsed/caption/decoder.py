@@ -7,7 +7,7 @@ import numpy as np
 
 from streamsed.arrays import Floats
 from streamsed.caption.mentions import Span, facts, pooled_features
-from streamsed.caption.vocabulary import EDGE, LONGEST_PIECES, Vocabulary
+from streamsed.caption.vocabulary import EDGE, JOINERS, LONGEST_PIECES, Vocabulary
 from streamsed.model.base import BaseModel
 from streamsed.model.runtime import open_session
 from streamsed.model.version import Version
@@ -38,10 +38,13 @@ class CaptionWriter:
         self.vocabulary = Vocabulary(captioner.words, captioner.sounds, version.lessons)
         self.rows = np.vstack((captioner.rows, version.rows)) if version.lessons else captioner.rows
 
-    def write(self, span: Span) -> Words:
+    def write(self, span: Span) -> Words | None:
+        """None if the decoder passes over all that is new, and would only repeat itself."""
         labels = [x.label for x in span.mentions]
         rows = self.decode(labels, facts(span.mentions), pooled_features(span))
-        return Words(self.vocabulary.text(rows), self.vocabulary.clauses(rows, labels))
+        clauses = self.vocabulary.clauses(rows, labels)
+        said = {label for label, clause in zip(labels, clauses, strict=True) if clause}
+        return None if said and not said & span.news else Words(self.vocabulary.text(rows), clauses)
 
     def decode(self, labels: Sequence[str], facts: Floats, features: Floats) -> list[int]:
         """The rows of the caption for the sounds `labels`."""
@@ -51,11 +54,15 @@ class CaptionWriter:
             "facts": facts[None],
             "features": features[None],
         }
-        (allowed,) = self.vocabulary.allowed(labels).nonzero()
         written = [EDGE]
         while len(written) < LONGEST_PIECES:
             (logits,) = self._session.run(None, inputs | {"written": np.array([written], np.int64)})
-            choices = allowed if len(written) > 1 else allowed[1:]
+            if opens := written[-1] <= len(JOINERS):
+                # Each sound gets one clause at most.
+                clauses = self.vocabulary.clauses(written[1:], labels)
+                unsaid = [x for x, clause in zip(labels, clauses, strict=True) if not clause]
+                (allowed,) = self.vocabulary.allowed(unsaid).nonzero()
+            choices = allowed[allowed > len(JOINERS)] if opens else allowed
             best = int(choices[logits[0, choices].argmax()])
             if best == EDGE:
                 break

@@ -31,6 +31,7 @@ class Span:
     """What one caption is about."""
 
     mentions: tuple[Mention, ...]
+    news: frozenset[str]  # the mentions that it is due for; the others are their context
     labels: tuple[str, ...]  # every sound that has an event in it
     window: Frames
     first_frame: int  # of `window`

@@ -20,7 +20,8 @@ _LONGEST_COUNTED_FRAMES = 60
 @dataclass(frozen=True, slots=True)
 class Due:
     occurrences: list[Occurrence]  # in order of onset
-    to_count: list[Occurrence]  # if any, the caption is worth writing only to say how many times
+    news: list[Occurrence]
+    to_count: bool = False  # it is worth writing only to say how many times they came
 
 
 class CaptionSchedule:
@@ -69,11 +70,9 @@ class CaptionSchedule:
             if x.offset - x.onset <= _LONGEST_COUNTED_FRAMES and not self._explained(x)
         ]
         if counted and not news:
-            return [Due(self._with_context(counted[:MOST_MENTIONS], now), counted)]
-        return [
-            Due(self._with_context(news[i : i + MOST_MENTIONS], now), [])
-            for i in range(0, len(news), MOST_MENTIONS)
-        ]
+            return [Due(self._with_context(counted[:MOST_MENTIONS], now), counted, to_count=True)]
+        groups = (news[i : i + MOST_MENTIONS] for i in range(0, len(news), MOST_MENTIONS))
+        return [Due(self._with_context(group, now), group) for group in groups]
 
     def _repeats(self, new: Occurrence) -> bool:
         return any(

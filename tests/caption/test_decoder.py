@@ -3,6 +3,7 @@ import pytest
 import torch
 
 from streamsed.caption.decoder import CaptionWriter
+from streamsed.caption.vocabulary import split_at_joiners
 from streamsed.learn.anchors import Anchors
 from streamsed.model.version import Version
 from streamsed.nets.caption_batch import CaptionBatch, Captioned
@@ -33,3 +34,13 @@ def test_no_features_can_make_a_caption_name_a_sound_that_was_not_detected(model
         text = writer.vocabulary.text(writer.decode(["cat"], anchor.facts, features))
         assert text
         assert not {"dog", "alarm", "glass", "baby", "doorbell", "someone"} & set(text.split())
+
+
+def test_no_features_can_make_a_caption_name_one_sound_twice(model, writer):
+    rng = np.random.default_rng(0)
+    for anchor in [x for x in Anchors(model.base).captions if len(x.labels) == 2][:30]:
+        features = rng.normal(0, 3, anchor.features.shape).astype(np.float32)
+        rows = writer.decode(["vacuum_cleaner", "cat"], anchor.facts, features)
+        clauses = [writer.vocabulary.text(x) for x in split_at_joiners(rows)[::2]]
+        assert clauses.count("a vacuum cleaner runs") <= 1
+        assert len(clauses) <= 2

@@ -156,7 +156,7 @@ def said(model: LoadedModel, version: Version, frames: Frames) -> Said:
     heard, writer = Hearing(model, version).finish(frames), CaptionWriter(model.captioner, version)
     events = [edge.occurrence.sound.name for edge in heard.edges if edge.start]
     taught = sum(name in {x.name for x in version.lessons} for name in events)
-    return Said(set(events), [writer.write(span).text for span in heard.spans], taught)
+    return Said(set(events), [x.text for x in map(writer.write, heard.spans) if x], taught)
 
 
 def recall(model: LoadedModel, version: Version, thing: Thing, takes: Sequence[Frames]) -> Floats:
