@@ -170,8 +170,8 @@ def _read(path: Path) -> dict[str, Any]:
         raise UsageError(f"{path} is not UTF-8 text. Save it with the UTF-8 encoding.") from None
     except tomllib.TOMLDecodeError as error:
         raise UsageError(
-            f"{path} is not valid TOML: {error}. Text needs straight quotes, and a Windows path "
-            "single ones: 'C:\\sounds'."
+            f"{path} is not valid TOML: {error}. It needs straight quotes and plain spaces (no "
+            "non-breaking ones), and a Windows path needs single quotes: 'C:\\sounds'."
         ) from None
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 import torch
-from sklearn.metrics import f1_score
+from sklearn.metrics import precision_score
 from torch import Tensor
 from torch.nn import functional as F
 
@@ -35,20 +35,21 @@ _RULES = {
     Kind.PATTERN: Sound("", 0.3, min_frames=5, hold=0.2, gap_frames=28, lull_frames=100),
 }
 _EXCEPTIONS: dict[str, dict[str, Any]] = {
-    # Each alert is as keen as its false alarms allow.
-    "smoke_alarm": {"threshold": 0.12, "min_frames": 16, "hold": 0.5},
-    "doorbell": {"threshold": 0.3},
-    "baby_cry": {"threshold": 0.2, "min_frames": 3, "hold": 0.3},
+    # Each alert is as keen as its false alarms allow. An oven's beeps are over too soon for smoke.
+    "smoke_alarm": {"threshold": 0.06, "min_frames": 14, "hold": 0.6},
+    "doorbell": {"threshold": 0.25, "hold": 0.25},
+    "baby_cry": {"threshold": 0.15, "min_frames": 3, "hold": 0.4},
     "glass_break": {"threshold": 0.5, "min_frames": 2, "hold": 0.15},
     # Four pulses every six seconds are one alarm.
     "co_alarm": {"min_frames": 2, "gap_frames": 80},
-    "speech": {"lull_frames": 250},
+    "running_water": {"threshold": 0.4, "hold": 0.1},
+    "speech": {"threshold": 0.45, "hold": 0.14, "lull_frames": 250},
     "snore": {"lull_frames": 250},
     "typing": {"lull_frames": 250},
     "bird": {"lull_frames": 250},
 }
-# A sound with a lower F1 than this over whole scenes is off by default, unless it is an alert.
-_LEAST_TRUSTED_F1 = 0.3
+# A sound that is right less often than this when it is reported is off by default.
+_LEAST_TRUSTED_PRECISION = 1 / 3
 
 
 def head_weights(teacher: Teacher) -> Tensor:
@@ -107,6 +108,6 @@ def _sound(name: str, scores: Tensor, present: Tensor, weights: Tensor) -> Sound
     sound = rules(name)
     if name in DEFAULT_ALERTS or not present.any():
         return sound
-    f1 = f1_score(present > 0, scores >= sound.threshold, sample_weight=weights)
-    log.info("%s: F1 %.2f", name, f1)
-    return replace(sound, trusted=bool(f1 >= _LEAST_TRUSTED_F1))
+    precision = precision_score(present > 0, scores >= sound.threshold, sample_weight=weights)
+    log.info("%s: precision %.2f", name, precision)
+    return replace(sound, trusted=bool(precision >= _LEAST_TRUSTED_PRECISION))

@@ -65,7 +65,8 @@ def _part_behind(x: Mention, scene: Scene) -> Part | None:
 
 
 def _named(x: Mention, part: Part, filters: Floats, *, alone: bool) -> str:
-    phrases = FINER.get(part.clip.label, PHRASES[x.label])
+    finer = FINER.get(part.clip.label)
+    phrases = finer if finer and finer.broader == x.label else PHRASES[x.label]
     if x.ongoing:
         return phrases.ongoing if alone else phrases.over
     if x.label in COUNTED and x.bursts > 1:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from streamsed.errors import UsageError
+from streamsed.text import one_line
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,6 +54,8 @@ def rows(path: Path, *columns: str) -> Iterator[Row]:
             row = Row(path, reader.line_num, named)
             if any(cells[len(header) :]):
                 raise row.error(f"it has {len(cells)} cells, and the first line {len(header)}.")
+            if any(one_line(cell) != " ".join(cell.split()) for cell in cells):
+                raise row.error("it holds a control character.")
             yield row
     except csv.Error as error:
         raise Row(path, reader.line_num, {}).error(f"a quote is broken ({error}).") from None

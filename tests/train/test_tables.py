@@ -41,6 +41,7 @@ def test_a_table_from_a_spreadsheet_reads_like_a_clean_one(content, read):
         (HEADER + "a.wav\t1\t2\n", "line 2: `event_label` is empty"),
         (HEADER + "a.wav\t1\t2\tDog\tCat\n", "line 2: it has 5 cells"),
         (HEADER + 'a.wav\t1\t2\t"Dog\n', "a quote is broken"),
+        (HEADER + "a.wav\t1\t2\tDog\0\n", "line 2: it holds a control character"),
         ("My labels\n" + CLEAN, "line 1: the first line must name these columns"),
         (CLEAN.encode("utf-16"), "not UTF-8"),
     ],
