@@ -13,7 +13,7 @@ from streamsed.store.versions import Report
 from streamsed.taught import head_scores
 from streamsed.text import spoken
 
-_MOST_ANCHORS_CLAIMED = 0.03
+_MOST_ANCHORS_CLAIMED = 0.01
 _MOST_OF_A_SOUND_VETOED = 0.05
 
 

@@ -16,7 +16,6 @@ from streamsed.text import spoken
 MOST_LESSONS = 200
 # Two examples whose mean signatures agree this well are one sound.
 SAME_SOUND = 0.9
-_LASTING_HOPS = 5
 _REPLAYED = 8  # a lesson's newest examples, and as many of its oldest
 
 
@@ -122,10 +121,7 @@ class Curriculum:
             (x for x in DEFAULT_ALERTS if sound_key(name or "").endswith(sound_key(x))), None
         )
         covers += (parent,) if parent else ()
-        # One that stands for an alert must start as soon as the alert does.
-        hops = np.median([(x.telling & (x.take == 0)).sum() for x in examples])
-        lasting = bool(hops >= _LASTING_HOPS) and not {*covers} & {*DEFAULT_ALERTS}
-        return Lesson(key, name, phrase or spoken(name or ""), covers, raises=parent, lasting=lasting)
+        return Lesson(key, name, phrase or spoken(name or ""), covers, raises=parent)
 
     def _check_built_in(self, new: Correction, example: Example) -> None:
         """A home's own alarm or doorbell can sound like anything. Another sound cannot."""

@@ -22,7 +22,7 @@ from streamsed.taught import head_scores
 _RIVAL_COST = 0.003
 _PROTECTED_COST = 0.1
 _ALERT_COST = 1.0
-_ALL_ANCHORS_COST = 80
+_ALL_ANCHORS_COST = 40
 # The home's uncorrected captions may hold the very sound that is being taught.
 _SURELY_ANOTHER = 0.45
 

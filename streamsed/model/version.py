@@ -18,7 +18,6 @@ class Lesson:
     covers: tuple[str, ...] = ()  # base sounds whose words it replaces while it is heard
     raises: str | None = None  # the base sound of which it is an example or a finer kind
     vetoes: str | None = None  # the base sound that is not there while it is heard
-    lasting: bool = False  # it goes on for seconds, so a moment's likeness is not enough
 
     @property
     def label(self) -> str:

@@ -3,12 +3,15 @@ import pytest
 import torch
 from torch.nn import functional as F
 
+from streamsed.detect.signature import unit
 from streamsed.learn.anchors import Anchors
+from streamsed.learn.heads import fit_head
 from streamsed.learn.lwf import Recipe, caption_loss, divergence
 from streamsed.learn.phrasing import Phrasing
 from streamsed.model.version import Lesson
 from streamsed.nets.caption_batch import PADDING
 from streamsed.nets.captioner import new_rows
+from streamsed.taught import head_scores
 
 
 @pytest.fixture
@@ -56,3 +59,20 @@ def test_learning_a_phrase_leaves_the_teachers_weights_alone(model):
     assert np.array_equal(teacher, before)
     assert np.array_equal(model.captioner.rows, base)
     assert not np.allclose(student[1], teacher[1])
+
+
+def test_a_head_does_not_turn_to_face_negatives_that_were_far_from_its_examples():
+    rng = np.random.default_rng(0)
+
+    def around(direction, count):
+        return unit((np.array(direction) + rng.normal(0, 0.05, (count, 3))).astype(np.float32))
+
+    # Turning away from the near ones would face the far ones.
+    positives, near, far = (
+        around([1, 0, 0], 20),
+        around([1, 0.5, 0], 3000),
+        around([0, -1, 0], 3000),
+    )
+    head = fit_head(positives, [(np.vstack((near, far)), 0.001)], None, near, 0.8, "cpu")
+    assert (head_scores(positives, head[None]) > 0.5).mean() > 0.5
+    assert (head_scores(far, head[None]) > 0.5).mean() < 0.01
