@@ -63,7 +63,11 @@ def faults(count: int = 200, seed: int = 0) -> Figures:
                 time.sleep(7 if "freeze" in name and rng.random() < 0.15 else rng.uniform(0.1, 1.5))
                 stored |= {x.id for x in store.history.oldest_first(Search(kind="event"))}
                 mend()
-                bus.wait(f"{MIC}/level", len(bus.on(f"{MIC}/level")) + 1)
+                try:
+                    bus.wait(f"{MIC}/level", len(bus.on(f"{MIC}/level")) + 1)
+                except TimeoutError:
+                    said = node.errors[-2000:]
+                    raise SystemExit(f"Deaf after fault {i}, {name}. It said:\n{said}") from None
         finally:
             done.set()
             ringing.join()

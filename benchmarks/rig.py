@@ -160,7 +160,7 @@ class PulseAudio(Process):
             *options,
             str(self.folder / "sound.wav"),
         ]
-        subprocess.run(command, env=os.environ | self.env, check=True)
+        subprocess.run(command, env=os.environ | self.env, check=True, capture_output=True)
 
 
 class Camera(Process):

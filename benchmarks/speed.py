@@ -3,9 +3,11 @@
 import os
 import subprocess
 import tempfile
+import threading
 import time
 import wave
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from statistics import median
@@ -99,15 +101,20 @@ def command_line() -> Figures:
 
         def run(*words: str) -> tuple[float, float]:
             """Seconds, and the peak in megabytes as the process itself saw it."""
-            started, peak = time.perf_counter(), 0.0
+            started, peaks = time.perf_counter(), [0.0]
+
+            def watch(pid: int) -> None:
+                with suppress(OSError):  # it has ended
+                    while True:
+                        time.sleep(0.2)
+                        peaks.append(peak_mb(pid))
+
             env = os.environ | {"STREAMSED_DATA_DIR": scratch}
             with subprocess.Popen(
                 [*STREAMSED, *words], stdout=subprocess.DEVNULL, cwd=folder, env=env
             ) as process:
-                while process.poll() is None:
-                    peak = max(peak, peak_mb(process.pid))
-                    time.sleep(0.005)
-            return time.perf_counter() - started, peak
+                threading.Thread(target=watch, args=(process.pid,), daemon=True).start()
+            return time.perf_counter() - started, max(peaks)
 
         one, ten = run("detect", "1.wav"), run("detect", "10.wav")
         alone, shared = (run("detect", "many", "--jobs", jobs)[0] for jobs in "12")

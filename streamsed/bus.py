@@ -63,9 +63,6 @@ class Bus:
             self._subscriptions.setdefault(kind, []).append(subscription)  # type: ignore[arg-type]
         return subscription
 
-    def wants(self, kind: type[Message]) -> bool:
-        return kind in self._subscriptions
-
     def publish(self, message: Message) -> None:
         for subscription in self._subscriptions.get(type(message), ()):
             subscription.put(message)

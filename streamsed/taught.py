@@ -21,11 +21,7 @@ def head_scores(signatures: Floats, heads: Floats) -> Floats:
 
 def all_sounds(base: BaseModel, version: Version) -> tuple[Sound, ...]:
     """The base model's, then one for each lesson that has words."""
-    taught = (
-        Sound(x.label, min_frames=2, gap_frames=8)
-        for x in version.lessons
-        if x.phrase
-    )
+    taught = (Sound(x.label, min_frames=2, gap_frames=8) for x in version.lessons if x.phrase)
     return (*base.sounds, *taught)
 
 

@@ -1,7 +1,7 @@
 """Messages as JSON, for the broker and the outbox."""
 
 import json
-from dataclasses import asdict
+from dataclasses import fields
 from datetime import datetime
 from functools import cache
 from typing import Any, TypeVar
@@ -12,8 +12,7 @@ M = TypeVar("M", bound=Message)
 
 
 def to_json(message: Message | dict[str, Any]) -> str:
-    fields = message if isinstance(message, dict) else asdict(message)
-    return _ENCODER.encode(fields)
+    return _ENCODER.encode(message)
 
 
 def from_json(kind: type[M], text: str | bytes) -> M:
@@ -27,7 +26,14 @@ def iso(time: datetime) -> str:
     return time.isoformat(timespec="milliseconds")
 
 
-_ENCODER = json.JSONEncoder(ensure_ascii=False, default=iso)
+def _plain(value: Any) -> object:
+    """`asdict` would copy each time and its zone, which takes longer than all the encoding."""
+    if isinstance(value, datetime):
+        return iso(value)
+    return {field.name: getattr(value, field.name) for field in fields(value)}
+
+
+_ENCODER = json.JSONEncoder(ensure_ascii=False, default=_plain)
 
 
 @cache

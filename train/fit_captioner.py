@@ -37,14 +37,14 @@ def captioned(
 
 def fit(
     examples: Sequence[CaptionExample],
-    words: Mapping[str, Sequence[str]],
+    phrases: Mapping[str, Sequence[str]],
     sounds: Sequence[str],
     steps: int,
     rng: Generator,
 ) -> tuple[CaptionerNet, Floats]:
     """The network and its table. Made-up sounds teach it to take up rows that it has never seen."""
     torch.manual_seed(int(rng.integers(2**31)))
-    vocabulary = Vocabulary(words, sounds, _MADE_UP)
+    vocabulary = Vocabulary(phrases, sounds, _MADE_UP)
     net = CaptionerNet(examples[0].features.shape[1])
     table = nn.Embedding(len(vocabulary.pieces) - len(_MADE_UP), WIDTH)
     table.weight.data = new_rows(len(table.weight))

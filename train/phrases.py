@@ -13,7 +13,7 @@ _COUNTS = {
     5: "five times",
     6: "six times",
 }
-_MANY = "again and again"
+_MANY = "many times"  # no phrase may hold a word that joins clauses
 
 
 @dataclass(frozen=True, slots=True)
@@ -106,20 +106,16 @@ def counted(phrase: str, times: int) -> str:
     return f"{phrase} {_COUNTS.get(times, _MANY)}"
 
 
-def words() -> dict[str, list[str]]:
-    """Each word and the sounds that allow it."""
+def by_sound() -> dict[str, list[str]]:
+    """All that a caption can say of each sound."""
     vague = [VAGUEST, *_UNKNOWN, *(phrases.broader for phrases in PHRASES.values())]
-    texts: dict[str, Sequence[str]] = {ANYTHING: vague}
+    texts = {ANYTHING: vague}
     for sound in PHRASES:
         own = _phrases_of(sound)
         texts[sound] = [*vague, *(x.over for x in own), *(x.ongoing for x in own)]
         if sound in COUNTED:
-            texts[sound] = [*texts[sound], *_COUNTS.values(), _MANY]
-    allowed: dict[str, list[str]] = {}
-    for sound, phrases_of_sound in texts.items():
-        for word in dict.fromkeys(" ".join(phrases_of_sound).split()):
-            allowed.setdefault(word, []).append(sound)
-    return allowed
+            texts[sound] += [counted(own[0].over, times) for times in range(1, len(_COUNTS) + 2)]
+    return {sound: list(dict.fromkeys(own)) for sound, own in texts.items()}
 
 
 def named_sounds(captions: Sequence[str]) -> list[str]:

@@ -83,14 +83,14 @@ def ship_captioner(work: Workspace, folder: ModelFolder, effort: float, rng: Gen
     known = [example for example in examples if example]
     log.info("%d captions", len(known))
 
-    words, sounds = phrases.words(), [sound.name for sound in model.base.sounds]
-    net, rows = fit_captioner.fit(known, words, sounds, int(2000 * effort), rng)
+    texts, sounds = phrases.by_sound(), [sound.name for sound in model.base.sounds]
+    net, rows = fit_captioner.fit(known, texts, sounds, int(2000 * effort), rng)
     weights = to_arrays(net)
     folder.write("captioner.npz", pack({}, **weights))
     folder.write("captioner.onnx", export_captioner(with_arrays(net, weights)))
-    folder.write("vocabulary.npz", pack(words, rows=rows))
+    folder.write("vocabulary.npz", pack(texts, rows=rows))
 
-    vocabulary = Vocabulary(words, sounds, ())
+    vocabulary = Vocabulary(texts, sounds, ())
     captions = [fit_captioner.captioned(x, vocabulary, {}) for x in known[:_ANCHOR_CAPTIONS]]
     kept = rng.permutation(len(anchors))[:_ANCHOR_HOPS]
     folder.write(

@@ -18,7 +18,7 @@ from typing import Any
 BLOCK = struct.Struct("<ddI")  # wall clock, seconds lost before it, bytes that follow
 LIST, PLAY = "--list", "--play"
 
-_BLOCK_S = 0.04
+_BLOCK_S = 0.08  # waking up costs more than all else that an idle node does
 _QUEUE_S = 30
 
 _NO_PORTAUDIO = (
@@ -83,7 +83,13 @@ def _record(sounddevice: Any, wanted: str) -> None:
 
     try:
         stream = sounddevice.RawInputStream(
-            rate, int(rate * _BLOCK_S), device["index"], channels, "float32", callback=copy
+            rate,
+            int(rate * _BLOCK_S),
+            device["index"],
+            channels,
+            "float32",
+            2 * _BLOCK_S,
+            callback=copy,
         )
         stream.start()
     except sounddevice.PortAudioError as error:

@@ -64,7 +64,9 @@ class Microphone:
         while len(header := pipe.read(capture.BLOCK.size)) == capture.BLOCK.size:
             time, lost_s, size = capture.BLOCK.unpack(header)
             if len(block := pipe.read(size)) == size:
-                samples = np.nan_to_num(np.frombuffer(block, np.float32), posinf=0, neginf=0)
+                samples = np.frombuffer(block, np.float32)
+                if not np.isfinite(samples).all():
+                    samples = np.nan_to_num(samples, posinf=0, neginf=0)
                 yield Piece(resample(samples.reshape(-1, report["channels"])), time, lost_s)
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from streamsed.arrays import Floats
 from streamsed.caption.mentions import Span, facts, pooled_features
-from streamsed.caption.vocabulary import EDGE, JOINERS, LONGEST_PIECES, Vocabulary
+from streamsed.caption.vocabulary import EDGE, LONGEST_PIECES, Vocabulary
 from streamsed.model.base import BaseModel
 from streamsed.model.runtime import open_session
 from streamsed.model.version import Version
@@ -19,7 +19,7 @@ class Captioner:
     def __init__(self, model: BaseModel) -> None:
         # Each call is so small that copying to a GPU would cost more than the call.
         self.session = open_session(model.read("captioner.onnx"), fixed={"batch": 1})
-        self.words, arrays = model.packed("vocabulary.npz")
+        self.phrases, arrays = model.packed("vocabulary.npz")
         self.rows = arrays["rows"]
         self.sounds = [sound.name for sound in model.sounds]
 
@@ -35,7 +35,7 @@ class CaptionWriter:
 
     def __init__(self, captioner: Captioner, version: Version) -> None:
         self._session = captioner.session
-        self.vocabulary = Vocabulary(captioner.words, captioner.sounds, version.lessons)
+        self.vocabulary = Vocabulary(captioner.phrases, captioner.sounds, version.lessons)
         self.rows = np.vstack((captioner.rows, version.rows)) if version.lessons else captioner.rows
 
     def write(self, span: Span) -> Words | None:
@@ -54,17 +54,14 @@ class CaptionWriter:
             "facts": facts[None],
             "features": features[None],
         }
-        written = [EDGE]
-        while len(written) < LONGEST_PIECES:
-            (logits,) = self._session.run(None, inputs | {"written": np.array([written], np.int64)})
-            if opens := written[-1] <= len(JOINERS):
-                # Each sound gets one clause at most.
-                clauses = self.vocabulary.clauses(written[1:], labels)
-                unsaid = [x for x, clause in zip(labels, clauses, strict=True) if not clause]
-                (allowed,) = self.vocabulary.allowed(unsaid).nonzero()
-            choices = allowed[allowed > len(JOINERS)] if opens else allowed
-            best = int(choices[logits[0, choices].argmax()])
+        rows: list[int] = []
+        while len(rows) < LONGEST_PIECES - 1:
+            best, *others = choices = self.vocabulary.following(rows, labels)
+            if others:
+                written = np.array([[EDGE, *rows]], np.int64)
+                (logits,) = self._session.run(None, inputs | {"written": written})
+                best = choices[logits[0, choices].argmax()]
             if best == EDGE:
                 break
-            written.append(best)
-        return written[1:]
+            rows.append(best)
+        return rows

@@ -4,7 +4,6 @@ A lesson's row is both how the decoder is told of that sound and the piece that 
 That piece is the user's whole phrase, so any words in any script come back exactly as typed.
 """
 
-from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from itertools import groupby
 
@@ -23,21 +22,26 @@ LONGEST_PIECES = 28
 
 class Vocabulary:
     def __init__(
-        self, words: Mapping[str, Sequence[str]], sounds: Sequence[str], lessons: Sequence[Lesson]
+        self, phrases: Mapping[str, Sequence[str]], sounds: Sequence[str], lessons: Sequence[Lesson]
     ) -> None:
-        """`words` gives the base sounds that allow each word."""
+        """`phrases` gives all that can be said of each base sound."""
+        words = dict.fromkeys(" ".join(x for own in phrases.values() for x in own).split())
         self.pieces = ["", *JOINERS, *words]
         self.word_rows = {word: row for row, word in enumerate(self.pieces)}
-        self._allowed: dict[str, list[int]] = defaultdict(list)
-        for word, allowing in words.items():
-            for sound in allowing:
-                self._allowed[sound].append(self.word_rows[word])
+        self._phrases = phrases
+        self._clauses: dict[str, set[tuple[int, ...]]] = {}
         self.sound_rows = {sound: row for row, sound in enumerate(sounds, len(self.pieces))}
         self.pieces += [""] * len(sounds)
         for row, lesson in enumerate(lessons, len(self.pieces)):
             self.pieces.append(lesson.phrase or "")
             self.sound_rows[lesson.label] = row
-            self._allowed[lesson.label] = [row]
+            self._clauses[lesson.label] = {(row,)}
+
+    def clauses_of(self, label: str) -> set[tuple[int, ...]]:
+        if label not in self._clauses:
+            rows = (tuple(self.word_rows[x] for x in text.split()) for text in self._phrases[label])
+            self._clauses[label] = set(rows)
+        return self._clauses[label]
 
     def mention_rows(self, labels: Sequence[str]) -> Ints:
         rows = [self.sound_rows[label] for label in labels]
@@ -48,8 +52,17 @@ class Vocabulary:
         allowed = np.zeros(len(self.pieces), bool)
         allowed[: 1 + len(JOINERS) * (len(labels) > 1)] = True
         for label in labels:
-            allowed[self._allowed[label]] = True
+            allowed[[row for clause in self.clauses_of(label) for row in clause]] = True
         return allowed
+
+    def following(self, rows: Sequence[int], labels: Sequence[str]) -> list[int]:
+        """The rows that can come after `rows`: whole clauses, and one at most for each sound."""
+        start = max((i + 1 for i, row in enumerate(rows) if _joins(row)), default=0)
+        begun, said = tuple(rows[start:]), self.clauses(rows[:start], labels)
+        unsaid = [label for label, clause in zip(labels, said, strict=True) if not clause]
+        fitting = {x for y in unsaid for x in self.clauses_of(y) if x[: len(begun)] == begun}
+        ends = range(1 + len(JOINERS) * (len(unsaid) > 1)) if begun in fitting else ()
+        return [*ends, *sorted({x[len(begun)] for x in fitting - {begun}})]
 
     def text(self, rows: Sequence[int]) -> str:
         pieces = [self.pieces[row] for row in rows]
@@ -57,11 +70,10 @@ class Vocabulary:
 
     def clauses(self, rows: Sequence[int], labels: Sequence[str]) -> list[str]:
         """The words for each of `labels`; none for one that the caption passes over."""
-        parts = [part for part in split_at_joiners(rows) if not _joins(part[0])]
-        vague = set(self._allowed[ANYTHING])
+        parts = [tuple(part) for part in split_at_joiners(rows) if not _joins(part[0])]
         found = dict.fromkeys(labels, "")
-        for part in sorted(parts, key=vague.issuperset):
-            fits = (x for x in labels if not found[x] and set(part) <= set(self._allowed[x]))
+        for part in sorted(parts, key=self.clauses_of(ANYTHING).__contains__):
+            fits = (x for x in labels if not found[x] and part in self.clauses_of(x))
             if label := next(fits, None):
                 found[label] = self.text(part)
         return list(found.values())

@@ -1,5 +1,6 @@
 """`run`, `demo` and `watch`."""
 
+import errno
 import signal
 import sys
 from collections.abc import Callable, Mapping
@@ -103,8 +104,17 @@ def _serve(config: "Config", sources: Mapping[str, "Source"], headless: bool) ->
                 # With one source, its failure ends the command, which then says it.
                 failures = [str(x.failure) for x in service.node.pipelines.values()]
                 if not (isinstance(message, SourceStatus) and failures == [message.detail]):
-                    click.echo(_line(message), err=not isinstance(message, Event | Caption))
+                    _say(_line(message), err=not isinstance(message, Event | Caption))
     return None
+
+
+def _say(line: str, *, err: bool) -> None:
+    """A log on a full disk must not stop listening. A pipe that was closed ends the command."""
+    try:
+        click.echo(line, err=err)
+    except OSError as error:
+        if error.errno == errno.EPIPE:
+            raise
 
 
 def _line(message: "Message") -> str:

@@ -43,7 +43,7 @@ class Phrasing:
         rng: Generator,
     ) -> Floats:
         """The `rows` of `lessons` after learning `new`. As given, they are the teacher."""
-        vocabulary = Vocabulary(self._captioner.words, self._captioner.sounds, lessons)
+        vocabulary = Vocabulary(self._captioner.phrases, self._captioner.sounds, lessons)
         old = [x for x in lessons if x.phrase and x not in new]
         teacher = torch.cat((self._base_rows, torch.from_numpy(rows)))
         student = torch.tensor(rows, requires_grad=True)

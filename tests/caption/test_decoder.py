@@ -22,9 +22,9 @@ def test_the_onnx_captioner_writes_what_the_torch_one_would(model, writer):
         rows = writer.decode(anchor.labels, anchor.facts, anchor.features)
         written = Captioned(anchor.labels, anchor.facts, anchor.features, rows)
         batch = CaptionBatch.of([written], writer.vocabulary)
-        assert torch.equal(
-            batch.logits(net, torch.from_numpy(writer.rows)).argmax(2), batch.targets
-        )
+        for i, logits in enumerate(batch.logits(net, torch.from_numpy(writer.rows))[0]):
+            choices = writer.vocabulary.following(rows[:i], anchor.labels)
+            assert choices[logits[choices].argmax()] == batch.targets[0, i]
 
 
 def test_no_features_can_make_a_caption_name_a_sound_that_was_not_detected(model, writer):
@@ -32,7 +32,7 @@ def test_no_features_can_make_a_caption_name_a_sound_that_was_not_detected(model
     for anchor in Anchors(model.base).captions[:30]:
         features = rng.normal(0, 3, anchor.features.shape).astype(np.float32)
         text = writer.vocabulary.text(writer.decode(["cat"], anchor.facts, features))
-        assert text
+        assert text in model.captioner.phrases["cat"]
         assert not {"dog", "alarm", "glass", "baby", "doorbell", "someone"} & set(text.split())
 
 

@@ -110,6 +110,9 @@ def test_a_full_disk_stops_neither_listening_nor_mqtt(broker, bus, node, wav, st
     reply = bus.ask("home", "correct", id=caption["id"], text="ding")
     assert not reply["ok"], "what is not on disk must not be acknowledged"
     during = bus.wait(f"{HALL}/heard", len(bus.on(f"{HALL}/heard")) + 1).json
+    # Now its own output cannot be written either.
+    process.rlimit(resource.RLIMIT_FSIZE, (1, resource.RLIM_INFINITY))
+    bus.wait(f"{HALL}/heard", len(bus.on(f"{HALL}/heard")) + 2)
 
     process.rlimit(resource.RLIMIT_FSIZE, (resource.RLIM_INFINITY, resource.RLIM_INFINITY))
     wait_for(lambda: during["id"] in [x.id for x in stored(store)])

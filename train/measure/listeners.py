@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import expit
 
 from streamsed.arrays import Floats
-from streamsed.loaded import LoadedModel
+from streamsed.detect.detector import Detector
 from streamsed.timing import HOP_FRAMES, HOP_SAMPLES, LOOKAHEAD_FRAMES
 from train.teacher import Teacher, sound_logits
 
@@ -17,8 +17,8 @@ class Listener(Protocol):
 
 
 class Ours:
-    def __init__(self, model: LoadedModel) -> None:
-        self._detector = model.detector
+    def __init__(self, detector: Detector) -> None:
+        self._detector = detector
 
     def scores(self, samples: Floats) -> Floats:
         return self._detector.score(samples).scores[LOOKAHEAD_FRAMES:, :-1]

@@ -9,12 +9,13 @@ import numpy as np
 from numpy.random import Generator
 
 from streamsed.arrays import Floats
+from streamsed.detect.detector import Detector
 from streamsed.detect.signature import hop_sums, unit
 from streamsed.learn.lwf import RECIPES
 from streamsed.timing import HOP_SAMPLES
 from train.corpus import UNSEEN_SOURCES, Clip
 from train.measure import alerts, captions, events, ranking, teaching
-from train.measure.listeners import Ours, Peer
+from train.measure.listeners import Listener, Ours, Peer
 from train.metrics.events import macro
 from train.model_folder import ModelFolder
 from train.sounds import COLUMN
@@ -34,7 +35,7 @@ class Report:
 
     def __post_init__(self) -> None:
         self.model, self.corpus = self.folder.loaded(), self.work.corpus
-        self.ours, self.peer = Ours(self.model), Peer(self.work.teacher)
+        self.ours, self.peer = Ours(self.model.detector), Peer(self.work.teacher)
         self.sounds = self.model.base.sounds
 
     def clips(self, _rng: Generator) -> Figures:
@@ -52,7 +53,8 @@ class Report:
                 for s in ours
             }
             self.folder.note(quality=quality)
-        return _compared(ours, peer)
+        exact = self._precisions_of(Ours(Detector(self.model.base, "cpu", fp32=True)), clips)
+        return {"clip mAP without int8": macro({s: exact[s] for s in peer})} | _compared(ours, peer)
 
     def unseen(self, _rng: Generator) -> Figures:
         """Only honest for a detector trained with --leave-out-unseen."""
@@ -139,11 +141,11 @@ class Report:
         return bool(self.work.teacher.classes[COLUMN[sound]])
 
     def _precisions(self, clips: list[Clip]) -> tuple[Figures, Figures]:
-        ours, peer = (
-            ranking.average_precisions(ranking.clip_scores(listener, self.corpus, clips), clips)
-            for listener in (self.ours, self.peer)
-        )
+        ours, peer = (self._precisions_of(listener, clips) for listener in (self.ours, self.peer))
         return ours, {sound: x for sound, x in peer.items() if self._peer_knows(sound)}
+
+    def _precisions_of(self, listener: Listener, clips: list[Clip]) -> Figures:
+        return ranking.average_precisions(ranking.clip_scores(listener, self.corpus, clips), clips)
 
 
 PARTS: dict[str, Callable[[Report, Generator], Figures]] = {

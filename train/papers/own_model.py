@@ -41,11 +41,10 @@ def write(net: PaperNet, sounds: list[str], shipped: BaseModel, folder: ModelFol
     folder.write(WINDOWED_SETTINGS, settings_file)
 
     # The captioner treats a new sound as it does any unknown one, until a caption is corrected.
-    words, arrays = shipped.packed("vocabulary.npz")
-    names = [x.name for x in added]
-    words = {word: own + names * (ANYTHING in own) for word, own in words.items()}
+    phrases, arrays = shipped.packed("vocabulary.npz")
+    phrases |= {x.name: phrases[ANYTHING] for x in added}
     rows = np.vstack((arrays["rows"], arrays["rows"][[-1] * len(added)]))
-    folder.write("vocabulary.npz", pack(words, rows=rows))
+    folder.write("vocabulary.npz", pack(phrases, rows=rows))
     captions, anchors = shipped.packed("anchors.npz")
     anchors["scores"] = np.insert(anchors["scores"], [-1] * len(added), 0, axis=1)
     folder.write("anchors.npz", pack(captions, **anchors))
