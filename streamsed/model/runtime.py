@@ -18,6 +18,8 @@ def providers(accelerator: str) -> list[Any]:
         raise UsageError(f"The accelerator must be auto, cpu, cuda or cuda:N, not {accelerator!r}.")
     if accelerator == "cpu" or CUDA not in onnxruntime.get_available_providers():
         return [CPU]
+    # Without a card it writes coloured errors straight to the terminal. We say it in one line.
+    onnxruntime.set_default_logger_severity(4)
     onnxruntime.preload_dlls()
     return [(CUDA, {"device_id": int(choice[1] or 0)}), CPU]
 
