@@ -3,17 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from streamsed.caption.vocabulary import COUNTS
 from streamsed.sounds import ANYTHING
-
-_COUNTS = {
-    1: "once",
-    2: "twice",
-    3: "three times",
-    4: "four times",
-    5: "five times",
-    6: "six times",
-}
-_MANY = "many times"  # no phrase may hold a word that joins clauses
 
 
 @dataclass(frozen=True, slots=True)
@@ -103,7 +94,7 @@ COUNTED = ("knock", "dog", "beep", "car_horn")
 
 
 def counted(phrase: str, times: int) -> str:
-    return f"{phrase} {_COUNTS.get(times, _MANY)}"
+    return f"{phrase} {COUNTS[min(times, len(COUNTS)) - 1]}"
 
 
 def by_sound() -> dict[str, list[str]]:
@@ -114,7 +105,7 @@ def by_sound() -> dict[str, list[str]]:
         own = _phrases_of(sound)
         texts[sound] = [*vague, *(x.over for x in own), *(x.ongoing for x in own)]
         if sound in COUNTED:
-            texts[sound] += [counted(own[0].over, times) for times in range(1, len(_COUNTS) + 2)]
+            texts[sound] += [counted(own[0].over, times) for times in range(1, len(COUNTS) + 1)]
     return {sound: list(dict.fromkeys(own)) for sound, own in texts.items()}
 
 

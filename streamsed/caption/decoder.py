@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from streamsed.arrays import Floats
-from streamsed.caption.mentions import Span, facts, pooled_features
+from streamsed.caption.mentions import Span, counts, facts, pooled_features
 from streamsed.caption.vocabulary import EDGE, LONGEST_PIECES, Vocabulary
 from streamsed.model.base import BaseModel
 from streamsed.model.runtime import open_session
@@ -56,7 +56,7 @@ class CaptionWriter:
         }
         rows: list[int] = []
         while len(rows) < LONGEST_PIECES - 1:
-            best, *others = choices = self.vocabulary.following(rows, labels)
+            best, *others = choices = self.vocabulary.following(rows, labels, counts(facts))
             if others:
                 written = np.array([[EDGE, *rows]], np.int64)
                 (logits,) = self._session.run(None, inputs | {"written": written})

@@ -7,11 +7,12 @@ import numpy as np
 
 from streamsed.arrays import Floats
 from streamsed.caption.schedule import MOST_MENTIONS
+from streamsed.caption.vocabulary import COUNTS
 from streamsed.detect.events import Occurrence
 from streamsed.detect.frames import Frames
 from streamsed.timing import FRAME_S
 
-MOST_COUNTED = 6
+MOST_COUNTED = len(COUNTS) - 1
 FACTS = 8 + MOST_COUNTED + 2
 
 
@@ -106,6 +107,11 @@ def facts(mentions: Sequence[Mention]) -> Floats:
         )
         table[i, 8 + min(x.bursts, MOST_COUNTED + 1)] = 1
     return table
+
+
+def counts(facts: Floats) -> list[int]:
+    """How many times each mention came, read back from its facts."""
+    return list(facts[:, 8:].argmax(axis=1).tolist())
 
 
 def pooled_features(span: Span) -> Floats:

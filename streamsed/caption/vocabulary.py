@@ -18,6 +18,8 @@ from streamsed.sounds import ANYTHING
 EDGE = 0
 JOINERS = (", then", "while", "and")
 LONGEST_PIECES = 28
+# How a clause ends that counts to 1, 2 and so on. No phrase may hold a word that is a joiner.
+COUNTS = ("once", "twice", "three times", "four times", "five times", "six times", "many times")
 
 
 class Vocabulary:
@@ -29,18 +31,21 @@ class Vocabulary:
         self.pieces = ["", *JOINERS, *words]
         self.word_rows = {word: row for row, word in enumerate(self.pieces)}
         self._phrases = phrases
-        self._clauses: dict[str, set[tuple[int, ...]]] = {}
+        self._clauses: dict[str, dict[tuple[int, ...], int | None]] = {}
         self.sound_rows = {sound: row for row, sound in enumerate(sounds, len(self.pieces))}
         self.pieces += [""] * len(sounds)
         for row, lesson in enumerate(lessons, len(self.pieces)):
             self.pieces.append(lesson.phrase or "")
             self.sound_rows[lesson.label] = row
-            self._clauses[lesson.label] = {(row,)}
+            self._clauses[lesson.label] = {(row,): None}
 
-    def clauses_of(self, label: str) -> set[tuple[int, ...]]:
+    def clauses_of(self, label: str) -> dict[tuple[int, ...], int | None]:
+        """The rows of each clause for `label`, and the count that it gives, if any."""
         if label not in self._clauses:
-            rows = (tuple(self.word_rows[x] for x in text.split()) for text in self._phrases[label])
-            self._clauses[label] = set(rows)
+            self._clauses[label] = {
+                tuple(self.word_rows[word] for word in text.split()): _count_in(text)
+                for text in self._phrases[label]
+            }
         return self._clauses[label]
 
     def mention_rows(self, labels: Sequence[str]) -> Ints:
@@ -55,12 +60,22 @@ class Vocabulary:
             allowed[[row for clause in self.clauses_of(label) for row in clause]] = True
         return allowed
 
-    def following(self, rows: Sequence[int], labels: Sequence[str]) -> list[int]:
-        """The rows that can come after `rows`: whole clauses, and one at most for each sound."""
+    def following(
+        self, rows: Sequence[int], labels: Sequence[str], counts: Sequence[int]
+    ) -> list[int]:
+        """The rows that can come after `rows`: whole clauses, and one at most for each sound.
+
+        A clause can give no count but its sound's own in `counts`.
+        """
         start = max((i + 1 for i, row in enumerate(rows) if _joins(row)), default=0)
         begun, said = tuple(rows[start:]), self.clauses(rows[:start], labels)
-        unsaid = [label for label, clause in zip(labels, said, strict=True) if not clause]
-        fitting = {x for y in unsaid for x in self.clauses_of(y) if x[: len(begun)] == begun}
+        unsaid = [i for i, clause in enumerate(said) if not clause]
+        fitting = {
+            clause
+            for i in unsaid
+            for clause, count in self.clauses_of(labels[i]).items()
+            if clause[: len(begun)] == begun and count in (None, counts[i])
+        }
         ends = range(1 + len(JOINERS) * (len(unsaid) > 1)) if begun in fitting else ()
         return [*ends, *sorted({x[len(begun)] for x in fitting - {begun}})]
 
@@ -82,6 +97,10 @@ class Vocabulary:
 def split_at_joiners(rows: Sequence[int]) -> list[list[int]]:
     """Clauses, and between them the joiners."""
     return [list(part) for _, part in groupby(rows, _joins)]
+
+
+def _count_in(text: str) -> int | None:
+    return next((count for count, ending in enumerate(COUNTS, 1) if text.endswith(ending)), None)
 
 
 def _joins(row: int) -> bool:
