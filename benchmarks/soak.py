@@ -18,7 +18,7 @@ from streamsed.messages import Caption, Event
 from streamsed.serve import serving
 from streamsed.timing import HOP_S, HOP_SAMPLES
 
-_HISTORY_MB, _CLIPS_MB = 10, 20
+_HISTORY_MB, _CLIPS_MB = 20, 20
 
 
 class _Days:

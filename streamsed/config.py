@@ -98,7 +98,7 @@ class MqttConfig(Section):
 class HistoryConfig(Section):
     keep_days: Days = 90
     correctable_days: Days = 3
-    max_mb: Annotated[float, Field(ge=1)] = 500
+    max_mb: Annotated[float, Field(ge=20)] = 500
 
 
 class ClipsConfig(Section):

@@ -18,6 +18,8 @@ _HELD_RECORDS = 5000  # in memory while the disk refuses; past this, the oldest 
 _HEARTBEAT_S = 10
 _PRUNE_S = 600
 _PRUNE_RECORDS = 2000
+# Room under the cap for SQLite's log, and for what arrives between two prunings.
+_SPARE_MB = 10
 
 
 class Recorder:
@@ -90,7 +92,8 @@ class Recorder:
 
     async def _prune(self) -> None:
         self._since_prune = 0
-        limits = self._config.history.model_dump()
+        history = self._config.history
+        limits = history.model_dump() | {"max_mb": history.max_mb - _SPARE_MB}
         await self._try(lambda: self._store.history.prune(time.time(), **limits), proves=False)
 
     async def _try(self, work: Callable[[], None], *, proves: bool = True) -> bool:

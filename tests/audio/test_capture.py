@@ -22,7 +22,7 @@ def query_devices():
     return [dict(index=i, name=name, max_input_channels=2, default_samplerate=44100.0)
             for i, name in enumerate(names)]
 class RawInputStream:
-    def __init__(self, rate, block, index, channels, dtype, callback):
+    def __init__(self, rate, block, index, channels, dtype, latency, callback):
         if "USB" not in query_devices()[index]["name"]:
             raise PortAudioError("Error opening RawInputStream: Device unavailable")
         status = types.SimpleNamespace(input_overflow=False)
