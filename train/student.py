@@ -10,6 +10,7 @@ from torch.nn import functional as F
 from streamsed.detect.mel import POWER_FLOOR
 from streamsed.nets.detector import DetectorNet, DetectorShape
 from streamsed.timing import LOOKAHEAD_FRAMES, MELS
+from train.precision import mixed_precision
 from train.shards import PATCH_FRAMES, PATCH_STEP_FRAMES
 from train.sounds import OUTPUTS
 
@@ -47,7 +48,7 @@ class Student(nn.Module):
             nn.init.constant_(head.bias, -3.0)
 
     def losses(self, batch: dict[str, Tensor]) -> dict[str, Tensor]:
-        with torch.autocast(batch["mel"].device.type, torch.bfloat16):
+        with mixed_precision(batch["mel"].device.type):
             logits, features = self.net(_other_microphones(batch["mel"].float()))
             logits, features = logits[:, LOOKAHEAD_FRAMES:].float(), features[:, LOOKAHEAD_FRAMES:]
             pooled = self.net.pool(logits, features)

@@ -15,6 +15,7 @@ from train.metrics.cider import words
 from train.papers.caption_sets import Described
 from train.papers.loop import device
 from train.papers.wave_transformer import WaveTransformer
+from train.precision import mixed_precision
 
 _LONGEST_WORDS = 22
 
@@ -38,7 +39,7 @@ class Captioner(nn.Module):
         """Logits and targets. As in the paper, words that it does not know are left out."""
         rows = ([self._rows[x] for x in words(caption) if x in self._rows] for _, caption in batch)
         targets = padded(rows).to(device())
-        with torch.autocast(device(), torch.bfloat16):
+        with mixed_precision(device()):
             logits = self.net(*self._heard([clip for clip, _ in batch]), written_before(targets))
         return logits.float(), targets
 
@@ -47,7 +48,7 @@ class Captioner(nn.Module):
         """By greedy decoding."""
         captions = []
         for start in range(0, len(clips), 32):
-            with torch.autocast(device(), torch.bfloat16):
+            with mixed_precision(device()):
                 heard = self._heard(clips[start : start + 32])
                 written = torch.full((len(heard[0]), 1), EDGE, device=device())
                 while (
