@@ -69,15 +69,17 @@ def test_a_model_trained_on_own_tables_runs_through_one_config_line(own_data, cl
     assert {x.label for x in analyze(audio, 16000).events} <= {x["label"] for x in events}
 
 
-def test_the_detection_table_has_four_rows(own_data):
+def test_the_detection_table_has_four_means_and_each_seed(own_data, tmp_path):
     small = ("--steps", 1, "--batch", 4, "--blocks", 1, "--seeds", 1)
     header, _, *rows = run("paper-detection", own_data, "--out", "run", *small).splitlines()
     assert "PSDS1" in header
-    assert [row.split()[1] for row in rows] == [
-        f"{scale}-scale-{how}"
+    assert [row.split("|")[1].strip() for row in rows] == [
+        f"{scale}-scale-{how}{seed}"
+        for seed in ("", ", seed 0")
         for how in ("supervised", "mean-teacher")
         for scale in ("single", "multi")
     ]
+    assert (tmp_path / "run/curves.png").read_bytes().startswith(b"\x89PNG")
 
 
 def test_the_captioning_table_shows_what_each_baseline_knows(tmp_path, wav):

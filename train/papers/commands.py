@@ -45,17 +45,25 @@ def make_stand_ins(work: Workspace, size: float) -> None:
 @_steps
 @click.option("--seeds", type=_COUNT, default=2, show_default=True)
 @processes()
-def paper_detection(data: Path, out: Path, seeds: int, **settings: Any) -> None:
-    """The multi-scale paper's four-way table, on DATA in DESED's layout."""
-    loaded, rows = desed.load(data), {}
+def paper_detection(data: Path, out: Path, seeds: int, steps: int | None, **settings: Any) -> None:
+    """The multi-scale paper's four-way table, on DATA in DESED's layout.
+
+    The mean teacher takes twice --steps, because half of each batch has no labels.
+    """
+    loaded, means, each, curves = desed.load(data), {}, {}, {}
     part = "evaluation" if loaded.parts["evaluation"] else "validation"
     for mean_teacher, multi_scale in product((False, True), repeat=2):
-        variants = [
-            sed.Variant(multi_scale, mean_teacher, seed=i, **settings) for i in range(seeds)
-        ]
-        figures = [sed.trained(loaded, variant, out).figures(part) for variant in variants]
-        rows[variants[0].name] = {name: fmean(x[name] for x in figures) for name in figures[0]}
-    in_first_process(lambda: results.write_table(out / f"{part}.md", rows))
+        length, figures = steps and steps * (1 + mean_teacher), []
+        for seed in range(seeds):
+            variant = sed.Variant(multi_scale, mean_teacher, steps=length, seed=seed, **settings)
+            task, curve = sed.trained(loaded, variant, out)
+            figures.append(task.figures(part))
+            name = f"{variant.name}, seed {seed}"
+            each[name] = figures[-1]
+            curves[name] = [x | {"share": x["step"] / task.plan.steps} for x in curve]
+        means[variant.name] = {name: fmean(x[name] for x in figures) for name in figures[0]}
+    in_first_process(lambda: results.write_table(out / f"{part}.md", means | each))
+    in_first_process(lambda: results.plot_detection(out / "curves.png", curves, seeds))
 
 
 @click.command("own-sounds")
@@ -68,7 +76,8 @@ def paper_detection(data: Path, out: Path, seeds: int, **settings: Any) -> None:
 def own_sounds(data: Path, out: Path, **settings: Any) -> None:
     """Train the multi-scale detector on DATA, and write a model that `streamsed run` can use."""
     loaded = desed.load(data)
-    task = sed.trained(loaded, sed.Variant(True, bool(loaded.parts["unlabelled"]), **settings), out)
+    variant = sed.Variant(True, bool(loaded.parts["unlabelled"]), **settings)
+    task, _ = sed.trained(loaded, variant, out)
 
     def write() -> None:
         results.write_table(out / "validation.md", {"validation": task.figures("validation")})

@@ -80,7 +80,7 @@ def train(task: Task, plan: Plan, folder: Path) -> Curve:
     rank, count = (distributed.get_rank(), distributed.get_world_size()) if shared else (0, 1)
     task.to(device())
     learning = [x for x in task.parameters() if x.requires_grad]
-    optimiser = torch.optim.Adam(learning, plan.rate, plan.betas)
+    optimiser = torch.optim.Adam(learning, plan.rate, plan.betas, fused=True)
     saved = in_first_process(lambda: _read(folder, plan))
     if saved["curve"]:
         task.load_state_dict(saved["task"])

@@ -20,6 +20,19 @@ def write_table(path: Path, rows: Mapping[str, Mapping[str, float]]) -> None:
     print(text, end="")
 
 
+def plot_detection(path: Path, curves: Mapping[str, Curve], seeds: int) -> None:
+    """Each `seeds` curves in a row are of one variant, and share a colour."""
+    figure = Figure((10, 4), layout="constrained")
+    titles = {"event F1": "Event F1 on the validation set", "loss": "Training loss"}
+    for axes, (key, title) in zip(figure.subplots(1, 2), titles.items(), strict=True):
+        for i, (name, curve) in enumerate(curves.items()):
+            points = [x["share"] for x in curve], [x[key] for x in curve]
+            axes.plot(*points, ".-", color=f"C{i // seeds}", label=name)
+        axes.set(title=title, xlabel="share of the run")
+    figure.legend(*axes.get_legend_handles_labels(), loc="outside right center")
+    figure.savefig(path, dpi=120)
+
+
 def plot_streams(path: Path, curves: Mapping[str, Curve]) -> None:
     figure = Figure((10, 4), layout="constrained")
     for axes, domain in zip(figure.subplots(1, 2), ("old", "new"), strict=True):

@@ -18,8 +18,9 @@ from train.metrics.events import Labelled, error_rate, event_f1, macro, runs, se
 from train.metrics.psds import SCENARIOS, psds
 from train.optimise import blend
 from train.papers.desed import CLIP_S, CLIP_STEPS, Clip, DataSet
-from train.papers.loop import Plan, Task, device, train
+from train.papers.loop import Curve, Plan, Task, device, train
 from train.papers.sed_net import FRAME_STEPS, PaperNet
+from train.precision import mixed_precision
 
 _FRAMES = CLIP_STEPS // FRAME_STEPS
 _FRAME_S = CLIP_S / _FRAMES
@@ -150,10 +151,10 @@ class Detection(Task):
         return present
 
 
-def trained(data: DataSet, variant: Variant, out: Path) -> Detection:
+def trained(data: DataSet, variant: Variant, out: Path) -> tuple[Detection, Curve]:
     task = Detection(data, variant)
-    train(task, task.plan, out / f"{variant.name}-{variant.blocks}-blocks-seed-{variant.seed}")
-    return task
+    folder = out / f"{variant.name}-{variant.blocks}-blocks-seed-{variant.seed}"
+    return task, train(task, task.plan, folder)
 
 
 def _mel(clips: Sequence[Clip]) -> Tensor:
@@ -161,6 +162,6 @@ def _mel(clips: Sequence[Clip]) -> Tensor:
 
 
 def _heard(net: PaperNet, mel: Tensor) -> tuple[Tensor, Tensor]:
-    with torch.autocast(mel.device.type, torch.bfloat16):
+    with mixed_precision(mel.device.type):
         frames, pooled = net(mel)
     return frames, pooled

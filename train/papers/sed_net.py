@@ -23,14 +23,23 @@ def positions(length: int, width: int) -> Tensor:
     return torch.stack((angles.sin(), angles.cos()), 2).flatten(1)
 
 
-def _gated_block(inputs: int, outputs: int, pool: tuple[int, int]) -> nn.Module:
-    return nn.Sequential(
-        nn.Conv2d(inputs, 2 * outputs, 3, padding=1, bias=False),
-        nn.BatchNorm2d(2 * outputs),
-        nn.GLU(1),
-        nn.Dropout(_DROPOUT),
-        nn.AvgPool2d(pool, ceil_mode=True),
-    )
+class _GatedBlock(nn.Module):
+    """Signal and gate have a convolution each: halves of one are slow to split channels-last."""
+
+    def __init__(self, inputs: int, outputs: int, pool: tuple[int, int]) -> None:
+        super().__init__()
+        self.signal, self.gate = (
+            nn.Sequential(
+                nn.Conv2d(inputs, outputs, 3, padding=1, bias=False), nn.BatchNorm2d(outputs)
+            )
+            for _ in range(2)
+        )
+        self.thin = nn.Sequential(nn.Dropout(_DROPOUT), nn.AvgPool2d(pool, ceil_mode=True))
+        self.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+
+    def forward(self, x: Tensor) -> Tensor:
+        thinned: Tensor = self.thin(self.signal(x) * self.gate(x).sigmoid())
+        return thinned
 
 
 def _encoder(blocks: int) -> nn.Module:
@@ -46,8 +55,8 @@ class PaperNet(Pyramid):
         """One level is the single-scale baseline, and three the multi-scale model."""
         super().__init__(WIDTH, levels, WIDTH, sounds)
         channels = zip(pairwise(_CHANNELS), _POOLS, strict=True)
-        self.cnn = nn.Sequential(*(_gated_block(*pair, pool) for pair, pool in channels))
-        self.halve = nn.ModuleList(_gated_block(WIDTH, WIDTH, (2, 1)) for _ in range(levels - 1))
+        self.cnn = nn.Sequential(*(_GatedBlock(*pair, pool) for pair, pool in channels))
+        self.halve = nn.ModuleList(_GatedBlock(WIDTH, WIDTH, (2, 1)) for _ in range(levels - 1))
         self.encoders = nn.ModuleList(_encoder(blocks) for _ in range(levels))
 
     def forward(self, mel: Tensor) -> tuple[Tensor, Tensor]:

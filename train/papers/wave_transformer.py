@@ -63,6 +63,7 @@ class WaveTransformer(nn.Module):
             nn.TransformerDecoderLayer(_WIDTH, 4, 512, _DROPOUT, batch_first=True) for _ in range(3)
         )
         self.words = nn.Linear(_WIDTH, words)
+        self.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
 
     def encode(self, mel: Tensor) -> Tensor:
         """`[batch, steps, mels]` to `[batch, steps, width]`."""
