@@ -7,7 +7,7 @@ _CPU_FEATURES = ("avx512_bf16", "amx_bf16")
 
 def has_bfloat16(device: str) -> bool:
     if device == "cuda":
-        return torch.cuda.is_bf16_supported(including_emulation=False)
+        return bool(torch.cuda.is_bf16_supported(including_emulation=False))
     return any(torch.cpu.get_capabilities().get(feature) for feature in _CPU_FEATURES)
 
 

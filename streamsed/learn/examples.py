@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, fields
+from functools import cached_property
 
 import numpy as np
 import soxr
@@ -37,9 +38,15 @@ class Example:
     before: Flags  # whether it is the room just before that sound
     take: Ints
 
-    @property
+    @cached_property
     def centre(self) -> Floats:
         return unit(self.signatures[self.telling].mean(axis=0))
+
+    @cached_property
+    def peaks(self) -> Floats:
+        """`[takes, outputs]`: the base detector's highest scores while the sound is on."""
+        takes = np.unique(self.take[self.telling])
+        return np.array([self.scores[self.telling & (self.take == x)].max(axis=0) for x in takes])
 
     def to_bytes(self) -> bytes:
         arrays = {field.name: getattr(self, field.name) for field in fields(self)}

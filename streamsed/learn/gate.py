@@ -39,7 +39,9 @@ def judge(
     for material, head in zip(materials, version.heads, strict=True):
         lesson, old_head = material.lesson, old_heads.get(material.lesson.key)
         fresh = sum(x.id in new for x in material.corrections)
-        for age, example in enumerate(reversed(material.examples)):
+        untouched = not fresh and old_head is not None and np.array_equal(head, old_head)
+        kept += [1.0] * len(material.examples) * untouched
+        for age, example in enumerate(reversed([] if untouched else material.examples)):
             had = _recall(material, example, old_head) if old_head is not None else 0.0
             has = _recall(material, example, head)
             if age >= fresh:

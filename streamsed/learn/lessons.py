@@ -44,6 +44,7 @@ class Material:
 class Curriculum:
     def __init__(self, sounds: Sequence[Sound], example: Callable[[Correction], Example]) -> None:
         self._base = {sound.name: (column, sound) for column, sound in enumerate(sounds)}
+        self._thresholds = np.array([sound.threshold for sound in sounds])
         self._example = example
 
     def materials(self, corrections: Sequence[Correction]) -> list[Material]:
@@ -109,12 +110,8 @@ class Curriculum:
     def _lesson(self, key: str, group: list[Correction], examples: list[Example]) -> Lesson:
         name, phrase = _latest(x.sound for x in group), _latest(x.phrase for x in group)
         # What the base model takes it for, on any fair share of the takes.
-        peaks = np.array([peak for x in examples for peak in _peaks(x)])
-        covers = tuple(
-            sound.name
-            for column, sound in self._base.values()
-            if not sound.hidden and (peaks[:, column] >= sound.threshold * 0.6).mean() >= 0.15
-        )
+        shares = (np.concatenate([x.peaks for x in examples]) >= 0.6 * self._thresholds).mean(0)
+        covers = tuple(x.name for i, x in self._base.values() if not x.hidden and shares[i] >= 0.15)
         if name in self._base:
             return Lesson(key, None, phrase, (*covers, name), raises=name)
         parent = next(
@@ -132,11 +129,6 @@ class Curriculum:
                     f"The name {new.sound!r} is taken by a built-in sound that this is nothing "
                     "like. Choose another name."
                 )
-
-
-def _peaks(example: Example) -> list[Floats]:
-    takes = np.unique(example.take[example.telling])
-    return [example.scores[example.telling & (example.take == take)].max(axis=0) for take in takes]
 
 
 def _latest(values: Iterable[str | None]) -> str | None:
