@@ -10,12 +10,12 @@ from pathlib import Path
 
 from streamsed.analysis import Result, finite, hear
 from streamsed.arrays import Floats
-from streamsed.audio.decode import Recording, is_url
+from streamsed.audio.decode import Recording
 from streamsed.errors import StreamsedError
 from streamsed.loaded import LoadedModel, load
 from streamsed.model.base import base_model
 from streamsed.plot import Spectrogram
-from streamsed.text import without_password
+from streamsed.text import is_url, without_password
 from streamsed.timing import SAMPLE_RATE
 from streamsed.tuning import Tuning
 

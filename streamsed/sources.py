@@ -4,13 +4,11 @@ from collections.abc import Sequence
 from pathlib import Path, PurePosixPath
 from urllib.parse import urlsplit
 
-from streamsed.audio.decode import Recording, is_url
 from streamsed.audio.microphone import Microphone
-from streamsed.audio.playback import Playback
 from streamsed.audio.source import Source
 from streamsed.config import Config, SourceConfig
 from streamsed.errors import UsageError
-from streamsed.text import one_line, without_password
+from streamsed.text import is_url, one_line, without_password
 
 
 def wanted_sources(
@@ -36,6 +34,10 @@ def open_source(source: SourceConfig) -> Source:
     """A file that cannot be read is refused here, before anything starts."""
     if source.input is None:
         return Microphone(source.device)
+    # FFmpeg takes 17 MB, which a node with only microphones should not pay.
+    from streamsed.audio.decode import Recording
+    from streamsed.audio.playback import Playback
+
     if not is_url(source.input):
         with Recording(source.input):
             pass

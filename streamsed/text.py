@@ -17,6 +17,10 @@ def one_line(text: str) -> str:
     return _CONTROLS.sub("\ufffd", " ".join(text.split()))
 
 
+def is_url(origin: object) -> bool:
+    return isinstance(origin, str) and "://" in origin
+
+
 def without_password(url: str) -> str:
     for secret, replacement in _SECRETS:
         url = secret.sub(replacement, url)

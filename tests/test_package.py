@@ -35,3 +35,16 @@ def test_the_wheel_listens_detects_and_learns(root, tmp_path, wav, started):
     assert "visitors" in output(program, "detect", bell)
     demo = started(rig.Process([str(program), "demo"], env))
     assert rig.wait_for(lambda: "visitors" in demo.output)
+
+
+def test_a_headless_node_with_a_microphone_loads_nothing_heavy():
+    script = """
+import sys, streamsed.cli.run, streamsed.serve
+from streamsed.config import SourceConfig
+from streamsed.sources import open_source
+open_source(SourceConfig(device=0))
+print(*sys.modules)
+"""
+    loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
+    assert "onnxruntime" in loaded
+    assert not {"av", "torch", "textual", "matplotlib", "scipy"} & {*loaded}

@@ -10,17 +10,13 @@ import numpy as np
 from streamsed.arrays import Floats
 from streamsed.audio.resample import Resampler
 from streamsed.errors import StreamsedError
-from streamsed.text import without_password
+from streamsed.text import is_url, without_password
 from streamsed.timing import SAMPLE_RATE
 
 Origin = str | os.PathLike[str] | BinaryIO
 
 _STREAM_TIMEOUTS_S = (10.0, 5.0)  # to connect, and to read
 _PIECE_SAMPLES = 65_536
-
-
-def is_url(origin: Origin) -> bool:
-    return isinstance(origin, str) and "://" in origin
 
 
 class Recording:

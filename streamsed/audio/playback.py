@@ -5,10 +5,11 @@ import time
 from collections.abc import AsyncGenerator, Generator, Iterable
 
 from streamsed.arrays import Floats
-from streamsed.audio.decode import Recording, is_url
+from streamsed.audio.decode import Recording
 from streamsed.audio.source import Piece, SourceDown, in_hops
 from streamsed.audio.threaded import from_thread
 from streamsed.errors import StreamsedError
+from streamsed.text import is_url
 from streamsed.timing import SAMPLE_RATE
 
 log = logging.getLogger(__name__)
