@@ -32,6 +32,7 @@ from train.corpus import Clip, Corpus
 from train.measure.alerts import ordinary_minutes
 from train.measure.captions import of_one_sound
 from train.phrases import named_sounds
+from train.scenes import BACKGROUND_LABELS
 from train.takes import gadget, in_a_room, recorded_things
 
 SOUNDS_TAUGHT = 30
@@ -78,6 +79,8 @@ def prepare(model: LoadedModel, corpus: Corpus, split: str, rng: Generator) -> T
             for x in labels
         }
     else:
+        # A sound that the background is made of would be rightly heard in it.
+        others = [clip for clip in others if clip.label not in BACKGROUND_LABELS]
         cut = {clip.label: takes for clip, takes in recorded_things(corpus, others, _TAKES - 1)}
         recorded = {label: cut[label] for label in rng.permutation(sorted(cut))[:16]}
     made = {f"gadget {i}": [gadget(rng)] * _TAKES for i in range(SOUNDS_TAUGHT - len(recorded))}
