@@ -1,11 +1,13 @@
 """What the shipped weights make of the situations that break sound monitors."""
 
+import csv
+
 import numpy as np
 import pytest
 
 import streamsed
 from streamsed.audio.effects import at_level, gain, noise
-from streamsed.audio.synth import seconds, tone
+from streamsed.audio.synth import repeat, seconds, tone
 from tests import made
 
 
@@ -51,6 +53,20 @@ def test_an_oven_timer_is_not_a_smoke_alarm_and_is_counted():
     result = heard(made.room(made.oven_timer()))
     assert [event.label for event in result.events] == ["beep"]
     assert result.captions[-1].text == "something beeps three times"
+
+
+def test_a_co_alarm_is_one_event_and_is_known_by_its_first_four_pulses():
+    pulses = repeat(tone(3200, 0.1), 4, 0.2)
+    assert labels(made.room(pulses)) == ["co_alarm"]
+    assert labels(made.room(repeat(pulses, 3, 5.8))) == ["co_alarm"]
+
+
+def test_birds_raise_no_alarm(shared):
+    with (shared / "audio/manifest.csv").open(encoding="utf-8-sig") as file:
+        birds = [x for x in csv.DictReader(file) if (x["sounds"], x["split"]) == ("bird", "val")]
+    found = {x.label for y in birds for x in streamsed.analyze(shared / "audio" / y["path"]).events}
+    assert "bird" in found
+    assert not found & {"smoke_alarm", "co_alarm"}
 
 
 def test_a_caption_gives_the_order():

@@ -40,8 +40,8 @@ _EXCEPTIONS: dict[str, dict[str, Any]] = {
     "doorbell": {"threshold": 0.25, "hold": 0.25},
     "baby_cry": {"threshold": 0.15, "min_frames": 3, "hold": 0.4, "lull_frames": 100},
     "glass_break": {"threshold": 0.5, "min_frames": 2, "hold": 0.15},
-    # Four pulses every six seconds are one alarm.
-    "co_alarm": {"min_frames": 2, "gap_frames": 80},
+    # Four pulses every six seconds are one alarm. A bird can pass for a part of them.
+    "co_alarm": {"min_frames": 6, "gap_frames": 80},
     "running_water": {"threshold": 0.4, "hold": 0.1},
     "speech": {"threshold": 0.45, "hold": 0.14, "lull_frames": 250},
     "snore": {"lull_frames": 250},

@@ -14,7 +14,7 @@ from train.gadgets import hum
 from train.scenes import BACKGROUND_LABELS, LEVEL_DB
 
 REPORTED = ("smoke_alarm", "doorbell", "glass_break", "baby_cry")
-NEVER_FALSE = (*REPORTED, "scream")
+NEVER_FALSE = (*REPORTED, "scream", "co_alarm")
 
 _MINUTE = 60 * SAMPLE_RATE
 _HOME_SOURCES = ("kitchen20", "washroom", "water-flow", "ms-snsd")
