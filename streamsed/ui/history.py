@@ -19,6 +19,7 @@ from streamsed.text import one_line, spoken
 from streamsed.ui.captions import CaptionChosen
 from streamsed.ui.day import BINS, Day
 from streamsed.ui.state import State
+from streamsed.ui.table import Table
 
 _ROWS = 200
 
@@ -51,7 +52,7 @@ class History(Vertical):
             yield Select[str]([], prompt="any sound", id="sound", compact=True)
             yield Select[str]([], prompt="any source", id="source", compact=True)
         yield Day()
-        table: DataTable[Text] = DataTable(cursor_type="row")
+        table = Table()
         table.add_columns("time", "source", "length", "heard")
         yield table
 

@@ -6,7 +6,6 @@ from rich.text import Text
 from textual.binding import Binding
 from textual.content import Content
 from textual.message import Message
-from textual.widgets import DataTable
 
 from streamsed.commands import Command, Forget, SetSound
 from streamsed.messages import SourceSounds
@@ -14,6 +13,7 @@ from streamsed.model.base import BaseModel
 from streamsed.sounds import Sound
 from streamsed.text import one_line, spoken
 from streamsed.ui.confirm import ConfirmDialog
+from streamsed.ui.table import Table
 
 _STEP = 0.05
 
@@ -25,7 +25,7 @@ class Asked(Message):
     command: Command
 
 
-class Sounds(DataTable[Text]):
+class Sounds(Table):
     BINDINGS = [
         Binding("e,enter", "switch", "On/off"),
         Binding("plus,equals_sign", "nudge(1)", "Stricter", key_display="+"),
@@ -34,7 +34,7 @@ class Sounds(DataTable[Text]):
     ]
 
     def __init__(self, base: BaseModel | None) -> None:
-        super().__init__(cursor_type="row")
+        super().__init__()
         self._base = base
         self._shown: SourceSounds | None = None
         self._listed: list[Sound] = []

@@ -15,6 +15,7 @@ from streamsed.messages import local_time
 from streamsed.store import Store
 from streamsed.store.versions import VersionEntry
 from streamsed.ui.sounds import Asked
+from streamsed.ui.table import Table
 
 _LINES = (
     ("old_kept", "old sounds kept", "green"),
@@ -33,7 +34,7 @@ class Versions(Vertical):
         self._numbers: list[int] = []
 
     def compose(self) -> ComposeResult:
-        table: DataTable[Text] = DataTable(cursor_type="row")
+        table = Table()
         table.border_title = "Versions"
         table.add_columns("version", "made", "new", "old", "learned")
         yield table
