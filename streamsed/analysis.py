@@ -4,7 +4,6 @@ import os
 import warnings
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -14,7 +13,6 @@ from streamsed.arrays import Floats
 from streamsed.audio.decode import Recording
 from streamsed.audio.samples import from_array
 from streamsed.caption.decoder import CaptionWriter
-from streamsed.config import Config
 from streamsed.errors import UsageError
 from streamsed.hearing import Heard, Hearing
 from streamsed.loaded import LoadedModel, Workload, load
@@ -27,7 +25,7 @@ from streamsed.timing import (
     WINDOW_HOPS,
     WINDOW_SAMPLES,
 )
-from streamsed.tuning import Tuning, saved_tuning
+from streamsed.tuning import Tuning, program_tuning
 
 
 @dataclass(frozen=True, slots=True)
@@ -79,11 +77,7 @@ def analyze(
     Raises `StreamsedError` for audio that cannot be read, and warns if a file is cut off.
     """
     model = load(base_model(), accelerator, Workload(hops=WINDOW_HOPS))
-    if data_dir is not None and not Path(data_dir).expanduser().is_dir():
-        raise UsageError(f"There is no data folder {os.fspath(data_dir)}.")
-    tuning = saved_tuning(
-        model.base, Config(), None if data_dir is None else Path(data_dir).expanduser()
-    )
+    tuning = program_tuning(model.base, data_dir)
     if not isinstance(audio, str | os.PathLike):
         return hear(model, tuning, from_array(audio, sample_rate))
     with Recording(audio) as recording:

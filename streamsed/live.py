@@ -6,7 +6,6 @@ from collections.abc import AsyncIterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager
 from functools import partial
-from pathlib import Path
 
 from streamsed.bus import Bus
 from streamsed.config import Config
@@ -19,7 +18,7 @@ from streamsed.recent import Recent
 from streamsed.sources import open_source, wanted_sources
 from streamsed.stretch import Stretch
 from streamsed.tasks import background
-from streamsed.tuning import saved_tuning
+from streamsed.tuning import program_tuning
 
 
 @asynccontextmanager
@@ -40,8 +39,7 @@ async def listen(
     if device is not None and input is not None:
         raise UsageError("Give a device or an input, not both.")
     model = load(base_model(), accelerator)
-    folder = None if data_dir is None else Path(data_dir).expanduser()
-    tuning = await asyncio.to_thread(saved_tuning, model.base, Config(), folder)
+    tuning = await asyncio.to_thread(program_tuning, model.base, data_dir)
     devices, inputs = [] if device is None else [device], [os.fspath(input)] if input else []
     ((name, wanted),) = wanted_sources(Config(), devices, inputs).items()
     bus = Bus()

@@ -1,5 +1,6 @@
 """What a source listens for now, from the live version, the config, users' choices and mute."""
 
+import os
 import time
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -101,3 +102,11 @@ def saved_tuning(base: BaseModel, config: Config, folder: Path | None) -> Tuning
             tuner = Tuner(base, config, store)
     tuner.check_config()
     return tuner.tuning()
+
+
+def program_tuning(base: BaseModel, data_dir: str | os.PathLike[str] | None) -> Tuning:
+    """For the Python interface, which reads no config, and a data folder only when given one."""
+    folder = None if data_dir is None else Path(data_dir).expanduser()
+    if folder and not folder.is_dir():
+        raise UsageError(f"There is no data folder {folder}.")
+    return saved_tuning(base, Config(), folder)

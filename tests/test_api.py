@@ -94,6 +94,14 @@ async def test_listen_yields_events_and_captions_until_the_file_ends(wav):
     assert any(isinstance(x, streamsed.Caption) for x in messages)
 
 
+async def test_a_data_folder_that_is_not_there_is_refused(audio, wav, tmp_path):
+    with pytest.raises(streamsed.UsageError, match="no data folder"):
+        streamsed.analyze(audio, 16000, data_dir=tmp_path / "typo")
+    with pytest.raises(streamsed.UsageError, match="no data folder"):
+        async with streamsed.listen(input=wav(audio), data_dir=tmp_path / "typo"):
+            pass
+
+
 async def test_listen_hears_a_microphone_and_refuses_a_wrong_one(microphone, monkeypatch, audio):
     for name, value in microphone.env.items():
         monkeypatch.setenv(name, value)
