@@ -37,7 +37,7 @@ _RULES = {
 _EXCEPTIONS: dict[str, dict[str, Any]] = {
     # Each alert is as keen as its false alarms allow. An oven's beeps are over too soon for smoke.
     "smoke_alarm": {"threshold": 0.06, "min_frames": 14, "hold": 0.6},
-    "doorbell": {"threshold": 0.25, "hold": 0.25},
+    "doorbell": {"threshold": 0.15, "hold": 0.4},
     "baby_cry": {"threshold": 0.15, "min_frames": 3, "hold": 0.4, "lull_frames": 100},
     "glass_break": {"threshold": 0.5, "min_frames": 2, "hold": 0.15},
     # Four pulses every six seconds are one alarm. A bird can pass for a part of them.
