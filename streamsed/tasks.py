@@ -1,6 +1,7 @@
 """Work that runs for as long as a block does."""
 
 import asyncio
+import errno
 import threading
 from collections.abc import AsyncIterator, Callable, Coroutine
 from contextlib import asynccontextmanager, suppress
@@ -25,14 +26,25 @@ async def background(*jobs: Coroutine[Any, Any, None]) -> AsyncIterator[None]:
         raise error from error.__cause__
 
 
+class _MqttLoop(asyncio.SelectorEventLoop):
+    """Windows' default loop cannot watch sockets in the way that the MQTT client needs."""
+
+    def add_writer(self, fd: Any, callback: Callable[..., Any], *args: Any) -> None:
+        # aiomqtt asks one turn late, by when a broker that hung up has had its socket closed.
+        try:
+            super().add_writer(fd, callback, *args)
+        except OSError as error:
+            if error.errno != errno.EBADF:
+                raise
+
+
 class LoopThread:
     """Runs `main` in a thread. Leaving the block cancels it, waits for it, and raises its error."""
 
     def __init__(
         self, main: Callable[[], Coroutine[Any, Any, None]], ended: Callable[[], None]
     ) -> None:
-        # Windows' default loop cannot watch sockets in the way that the MQTT client needs.
-        self.loop = asyncio.SelectorEventLoop()
+        self.loop = _MqttLoop()
         self._main, self._ended = main, ended
         self._thread = threading.Thread(target=self._run, name="streamsed", daemon=True)
         self._error: Exception | None = None

@@ -1,6 +1,8 @@
 """Commands, logins, TLS and several nodes, against real brokers."""
 
+import asyncio
 import signal
+import socket
 import subprocess
 
 import pytest
@@ -8,6 +10,7 @@ import pytest
 from benchmarks import rig
 from benchmarks.rig import wait_for
 from streamsed.mqtt.commands import MOST_PER_WINDOW
+from streamsed.tasks import LoopThread
 from tests import made
 
 DEMO = "streamsed/home/demo"
@@ -190,3 +193,16 @@ def test_a_refused_node_listens_on_and_does_not_hammer_the_broker(secured, node,
     wait_for(lambda: "end      doorbell" in demo.output)
     assert demo.errors.count("refused the user name or password") == 1
     assert secured.errors.count("not authorised") == 1
+
+
+def test_a_socket_that_closes_just_after_a_publish_logs_no_traceback(caplog):
+    async def publish_as_aiomqtt_does():
+        loop = asyncio.get_running_loop()
+        with socket.socket() as closing:
+            loop.call_soon(loop.add_writer, closing.fileno(), print)
+        await asyncio.sleep(0)
+
+    ended = []
+    with LoopThread(publish_as_aiomqtt_does, lambda: ended.append(True)):
+        wait_for(lambda: ended)
+    assert not caplog.records
