@@ -29,10 +29,10 @@ async def background(*jobs: Coroutine[Any, Any, None]) -> AsyncIterator[None]:
 class _MqttLoop(asyncio.SelectorEventLoop):
     """Windows' default loop cannot watch sockets in the way that the MQTT client needs."""
 
-    def add_writer(self, *args: Any, **named: Any) -> None:
+    def add_writer(self, *args: Any) -> None:  # type: ignore[override]
         # aiomqtt asks one turn late, by when a broker that hung up has had its socket closed.
         try:
-            super().add_writer(*args, **named)
+            super().add_writer(*args)
         except OSError as error:
             if error.errno != errno.EBADF:
                 raise
