@@ -22,22 +22,29 @@ def write_table(path: Path, rows: Mapping[str, Mapping[str, float]]) -> None:
 
 def plot_detection(path: Path, curves: Mapping[str, Curve], seeds: int) -> None:
     """Each `seeds` curves in a row are of one variant, and share a colour."""
-    figure = Figure((10, 4), layout="constrained")
     titles = {"event F1": "Event F1 on the validation set", "loss": "Training loss"}
-    for axes, (key, title) in zip(figure.subplots(1, 2), titles.items(), strict=True):
-        for i, (name, curve) in enumerate(curves.items()):
-            points = [x["share"] for x in curve], [x[key] for x in curve]
-            axes.plot(*points, ".-", color=f"C{i // seeds}", label=name)
-        axes.set(title=title, xlabel="share of the run")
-    figure.legend(*axes.get_legend_handles_labels(), loc="outside right center")
-    figure.savefig(path, dpi=120)
+    _plot(path, curves, "share", titles, seeds, xlabel="share of the run")
 
 
 def plot_streams(path: Path, curves: Mapping[str, Curve]) -> None:
+    titles = {domain: f"The {domain} domain" for domain in ("old", "new")}
+    _plot(path, curves, "samples", titles, 1, xlabel="new captions seen", ylabel="CIDEr-D")
+
+
+def _plot(
+    path: Path,
+    curves: Mapping[str, Curve],
+    along: str,
+    titles: Mapping[str, str],
+    per_colour: int,
+    **labels: str,
+) -> None:
+    """A panel for each key of `titles`, against the key `along`."""
     figure = Figure((10, 4), layout="constrained")
-    for axes, domain in zip(figure.subplots(1, 2), ("old", "new"), strict=True):
-        for name, curve in curves.items():
-            axes.plot([x["samples"] for x in curve], [x[domain] for x in curve], ".-", label=name)
-        axes.set(title=f"The {domain} domain", xlabel="new captions seen", ylabel="CIDEr-D")
+    for axes, (key, title) in zip(figure.subplots(1, 2), titles.items(), strict=True):
+        for i, (name, curve) in enumerate(curves.items()):
+            points = [x[along] for x in curve], [x[key] for x in curve]
+            axes.plot(*points, ".-", color=f"C{i // per_colour}", label=name)
+        axes.set(title=title, **labels)
     figure.legend(*axes.get_legend_handles_labels(), loc="outside right center")
     figure.savefig(path, dpi=120)
