@@ -14,7 +14,7 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationErr
 
 from streamsed.errors import UsageError
 from streamsed.sounds import DEFAULT_ALERTS, SoundSetting
-from streamsed.text import one_line, without_password
+from streamsed.text import is_url, one_line, without_password
 
 
 def _accelerator(value: str) -> str:
@@ -181,7 +181,7 @@ def _anchor_paths(config: dict[str, Any], folder: Path) -> None:
     places += [(source, "input") for source in config["sources"].values()]
     places += [(config["mqtt"], key) for key in config["mqtt"] if key.endswith("_file")]
     for section, key in places:
-        if section[key] and "://" not in section[key]:
+        if section[key] and not is_url(section[key]):
             section[key] = str(folder / Path(section[key]).expanduser())
 
 

@@ -21,6 +21,7 @@ from streamsed.model.base import base_model
 from streamsed.mqtt.client import BrokerAddress
 from streamsed.sources import open_source
 from streamsed.store import Store
+from streamsed.tasks import MqttLoop
 from streamsed.timing import SAMPLE_RATE
 from streamsed.tuning import Tuner
 
@@ -129,7 +130,7 @@ def _broker(config: Config) -> str:
             pass
 
     try:
-        with asyncio.Runner(loop_factory=asyncio.SelectorEventLoop) as runner:
+        with asyncio.Runner(loop_factory=MqttLoop) as runner:
             runner.run(connect())
     except aiomqtt.MqttError as error:
         problem, refused = address.explain(error, connected=False)

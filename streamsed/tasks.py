@@ -26,7 +26,7 @@ async def background(*jobs: Coroutine[Any, Any, None]) -> AsyncIterator[None]:
         raise error from error.__cause__
 
 
-class _MqttLoop(asyncio.SelectorEventLoop):
+class MqttLoop(asyncio.SelectorEventLoop):
     """Windows' default loop cannot watch sockets in the way that the MQTT client needs."""
 
     def add_writer(self, *args: Any) -> None:  # type: ignore[override]
@@ -44,7 +44,7 @@ class LoopThread:
     def __init__(
         self, main: Callable[[], Coroutine[Any, Any, None]], ended: Callable[[], None]
     ) -> None:
-        self.loop = _MqttLoop()
+        self.loop = MqttLoop()
         self._main, self._ended = main, ended
         self._thread = threading.Thread(target=self._run, name="streamsed", daemon=True)
         self._error: Exception | None = None

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 import streamsed
+from streamsed.audio.decode import read_short
 from streamsed.audio.effects import at_level, gain, noise
 from streamsed.audio.synth import repeat, seconds, tone
 from tests import made
@@ -62,9 +63,8 @@ def test_a_co_alarm_is_one_event_and_is_known_by_its_first_four_pulses():
 
 
 def test_birds_raise_no_alarm(shared):
-    with (shared / "audio/manifest.csv").open(encoding="utf-8-sig") as file:
-        birds = [x for x in csv.DictReader(file) if (x["sounds"], x["split"]) == ("bird", "val")]
-    found = {x.label for y in birds for x in streamsed.analyze(shared / "audio" / y["path"]).events}
+    birds = listed(shared, sounds="bird", split="val")
+    found = {x.label for path in birds for x in streamsed.analyze(path).events}
     assert "bird" in found
     assert not found & {"smoke_alarm", "co_alarm"}
 
@@ -82,14 +82,14 @@ def test_an_alarm_that_goes_on_for_minutes_is_one_event_and_is_captioned_once():
     assert len(result.captions) <= 2
 
 
+def listed(shared, **wanted):
+    with (shared / "audio" / "manifest.csv").open(encoding="utf-8-sig") as file:
+        rows = [x for x in csv.DictReader(file) if wanted.items() <= x.items()]
+    return [shared / "audio" / row["path"] for row in rows]
+
+
 def recording(shared, label):
-    import csv
-
-    from streamsed.audio.decode import read_short
-
-    with (shared / "audio" / "manifest.csv").open() as file:
-        rows = [x for x in csv.DictReader(file) if x["label"] == label and x["split"] == "train"]
-    return [read_short(shared / "audio" / row["path"], 60) for row in rows[:8]]
+    return [read_short(path, 60) for path in listed(shared, label=label, split="train")[:8]]
 
 
 def test_a_vacuum_that_runs_for_ten_minutes_is_one_event(shared):
