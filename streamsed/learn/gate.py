@@ -40,8 +40,10 @@ def judge(
         lesson, old_head = material.lesson, old_heads.get(material.lesson.key)
         fresh = sum(x.id in new for x in material.corrections)
         untouched = not fresh and old_head is not None and np.array_equal(head, old_head)
-        kept += [1.0] * len(material.examples) * untouched
-        for age, example in enumerate(reversed([] if untouched else material.examples)):
+        for age, example in enumerate(reversed(material.examples)):
+            if untouched:
+                kept.append(1.0)
+                continue
             had = _recall(material, example, old_head) if old_head is not None else 0.0
             has = _recall(material, example, head)
             if age >= fresh:
