@@ -14,6 +14,7 @@ from streamsed.errors import StreamsedError
 from streamsed.messages import Caption
 from streamsed.text import one_line, spoken
 from streamsed.ui.dialog import Dialog
+from streamsed.ui.field import Field
 from streamsed.ui.home import Home
 
 
@@ -34,9 +35,9 @@ class CorrectDialog(Dialog[Correct]):
             )
             box.border_subtitle = "enter saves · tab moves · esc cancels"
             yield Label("What should the caption say?")
-            yield Input(one_line(caption.text), id="text", max_length=LONGEST_CAPTION, compact=True)
+            yield Field(one_line(caption.text), id="text", max_length=LONGEST_CAPTION, compact=True)
             yield Label("A name gives this sound events of its own (optional)")
-            yield Input(
+            yield Field(
                 placeholder="front door bell", id="sound", max_length=LONGEST_NAME, compact=True
             )
             if caption.labels:

@@ -18,6 +18,7 @@ from streamsed.store.history import Entry, Search
 from streamsed.text import one_line, spoken
 from streamsed.ui.captions import CaptionChosen
 from streamsed.ui.day import BINS, Day
+from streamsed.ui.field import Field
 from streamsed.ui.state import State
 from streamsed.ui.table import Table
 
@@ -48,7 +49,7 @@ class History(Vertical):
 
     def compose(self) -> ComposeResult:
         with Horizontal(id="filters"):
-            yield Input(placeholder="/ searches captions and sounds", compact=True)
+            yield Field(placeholder="/ searches captions and sounds", compact=True)
             yield Select[str]([], prompt="any sound", id="sound", compact=True)
             yield Select[str]([], prompt="any source", id="source", compact=True)
         yield Day()

@@ -15,6 +15,7 @@ from streamsed.errors import StreamsedError
 from streamsed.node import Node
 from streamsed.ui.dialog import Dialog
 from streamsed.ui.drawing import bar
+from streamsed.ui.field import Field
 from streamsed.ui.home import Home
 from streamsed.ui.meters import level_bar, level_words
 from streamsed.ui.state import Room
@@ -36,9 +37,9 @@ class TeachDialog(Dialog[None]):
             box.border_title = Content(f"Record a new sound · {self._room.name}")
             box.border_subtitle = "enter goes on · esc cancels"
             yield Label("Its name")
-            yield Input(placeholder="kettle", id="sound", max_length=LONGEST_NAME, compact=True)
+            yield Field(placeholder="kettle", id="sound", max_length=LONGEST_NAME, compact=True)
             yield Label("What should captions say? (optional)")
-            yield Input(
+            yield Field(
                 placeholder="the kettle whistles",
                 id="text",
                 max_length=LONGEST_CAPTION,

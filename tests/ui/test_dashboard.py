@@ -1,6 +1,7 @@
 import asyncio
 
 import numpy as np
+from textual.events import Key
 
 from streamsed.config import Config
 from streamsed.feed import Feed
@@ -54,6 +55,16 @@ async def test_the_selected_caption_is_corrected_in_place_and_undone(dashboard):
         await pilot.see("2 ◀ live")
         await pilot.press("down", "down", "r")
         await pilot.see("0 ◀ live")
+
+
+async def test_keys_that_come_in_one_burst_act_in_their_order(dashboard):
+    async with dashboard() as (pilot, room):
+        room.play(made.room(made.doorbell()))
+        await pilot.see("the doorbell is ringing")
+        await pilot.press("space", "up", "c")
+        for key in ["end", "ctrl+u", *"Anx", "backspace", *"na", "enter"]:
+            pilot.app.post_message(Key(key, key if len(key) == 1 else None))
+        await pilot.see("↳ “Anna”")
 
 
 async def test_a_refused_correction_says_why_in_place(dashboard):
