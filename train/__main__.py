@@ -6,10 +6,13 @@ import click
 import numpy as np
 
 from streamsed.cli import Commands
-from train import corpus, debian, detector_run, fit_detector
+from train import corpus, debian, detector_run
+from train.ablate import ABLATIONS, ablate
+from train.fit_detector import Settings
 from train.measure.report import PARTS, Report
 from train.model_folder import ModelFolder
 from train.papers.commands import COMMANDS
+from train.recipe import RATE, Recipe
 from train.ship import ship
 from train.workspace import Workspace, show_progress
 
@@ -39,6 +42,8 @@ def prepare(work: Workspace) -> None:
 @click.option("--all-sources/--leave-out-unseen", default=True, show_default=True)
 @click.option("--settle/--no-settle", default=True, help="Lower the learning rate to zero.")
 @click.option("--start-from", type=_FOLDER, help="A model to go on from, with no checkpoint yet.")
+@click.option("--rate", default=RATE, show_default=True, help="The highest learning rate.")
+@click.option("--mean-teacher", is_flag=True, help="Add the paper's consistency losses.")
 @click.option("--seed", default=0)
 @click.pass_obj
 def detector(
@@ -47,12 +52,24 @@ def detector(
     all_sources: bool,
     settle: bool,
     start_from: Path | None,
+    rate: float,
+    mean_teacher: bool,
     seed: int,
 ) -> None:
     """Train the detector, going on from the last checkpoint."""
-    if start_from and not work.checkpoint.exists():
-        fit_detector.start_from(start_from, work.checkpoint)
-    detector_run.run(work, minutes, all_sources=all_sources, settle=settle, seed=seed)
+    settings = Settings(Recipe(mean_teacher=mean_teacher), minutes, rate, settle, seed)
+    detector_run.run(work, settings, all_sources=all_sources, model=start_from)
+
+
+@main.command("ablate")
+@click.argument("names", nargs=-1, type=click.Choice(list(ABLATIONS)))
+@click.option("--steps", default=1200, show_default=True, type=click.IntRange(1))
+@click.option("--seed", default=0)
+@click.pass_obj
+def ablate_command(work: Workspace, names: tuple[str, ...], steps: int, seed: int) -> None:
+    """Train small detectors that each differ in one thing, and score them on unseen sources."""
+    for name in names or ABLATIONS:
+        _show(name, ablate(work, ABLATIONS[name], steps, seed))
 
 
 @main.command("ship")
@@ -74,9 +91,13 @@ def evaluate(work: Workspace, parts: tuple[str, ...], model: Path, split: str) -
     """Measure a model beside YAMNet. With no PARTS, all but `unseen`. Tune on `val` only."""
     report = Report(work, ModelFolder(model), split)
     for part in parts or [name for name in PARTS if name != "unseen"]:
-        click.echo(f"{part}:")
-        for name, figure in PARTS[part](report, np.random.default_rng(0)).items():
-            click.echo(f"  {name:<62} {figure:8.3f}")
+        _show(part, PARTS[part](report, np.random.default_rng(0)))
+
+
+def _show(title: str, figures: dict[str, float]) -> None:
+    click.echo(f"{title}:")
+    for name, figure in figures.items():
+        click.echo(f"  {name:<62} {figure:8.3f}")
 
 
 if __name__ == "__main__":

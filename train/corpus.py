@@ -18,7 +18,7 @@ from streamsed.audio.effects import at_level, frame_levels_db
 from streamsed.errors import StreamsedError
 from streamsed.timing import SAMPLE_RATE
 from train import debian
-from train.sounds import SOUNDS
+from train.sounds import ALERTS, SOUNDS
 from train.teacher import Teacher, sound_logits
 
 log = logging.getLogger(__name__)
@@ -44,6 +44,8 @@ _LONGEST_DEBIAN_SAMPLES = 40 * SAMPLE_RATE
 _STOWAWAYS = ("speech", "music", "beep", "bird", "running_water")
 # These are known by their use, and can sound like speech or music to the teacher.
 _SIGNALS = {"phone_ring", "alarm_clock", "doorbell", "smoke_alarm", "co_alarm", "beep"}
+# An alert that the teacher hears in these is its mistake, and just what the detector must not copy.
+_WITHOUT_ALERTS = {"kitchen20", "washroom", "ms-snsd", "scenes", "room-tone", "music"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -79,6 +81,13 @@ class Corpus:
 
     def training_clips(self) -> list[Clip]:
         return [clip for clip in self.split("train") if clip.complete] + self.split("piece")
+
+    def seen_clips(self) -> list[Clip]:
+        """What a model may train on, if it is to be judged on `unseen_clips`."""
+        return [clip for clip in self.training_clips() if clip.source not in UNSEEN_SOURCES]
+
+    def unseen_clips(self) -> list[Clip]:
+        return [x for x in self.clips if x.source in UNSEEN_SOURCES and x.split in ("train", "val")]
 
 
 def prepare(audio: Path, packages: Path, teacher: Teacher, folder: Path) -> None:
@@ -140,6 +149,11 @@ def _mislabelled(clip: Clip, heard: dict[str, float]) -> bool:
     return max(heard[s] for s in clip.sounds) < 0.01 and max(heard["speech"], heard["music"]) > 0.8
 
 
+def _without_alerts(clip: Clip) -> bool:
+    talk_or_tune = clip.source in debian.PACKAGES and clip.sounds in (("speech",), ("music",))
+    return talk_or_tune or clip.source in _WITHOUT_ALERTS
+
+
 def _reviewed(clip: Clip, samples: Floats, teacher: Teacher) -> list[Clip]:
     """Keep a fully labelled clip whole. Cut any other up, and let the teacher place its labels."""
 
@@ -161,7 +175,7 @@ def _reviewed(clip: Clip, samples: Floats, teacher: Teacher) -> list[Clip]:
         piece = samples[start : start + length]
         if frame_levels_db(piece).max() < loudest - 35:
             continue
-        heard = scores(piece)
+        heard = scores(piece) | dict.fromkeys(ALERTS if _without_alerts(clip) else (), 0.0)
         # A ring tone is one by its use, which the teacher cannot hear.
         needed = {s: 0 if s == "phone_ring" else 0.08 for s in clip.sounds}
         sounds = tuple(s for s in SOUNDS if heard[s] >= needed.get(s, 0.85))

@@ -4,31 +4,38 @@ On the CPU, several processes train one set of weights in shared memory without 
 other (Hogwild). Threads that split one batch stall whenever anything else wants a core.
 """
 
-import copy
 import logging
 import time
-from collections import Counter
+from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 import torch
 from torch import Tensor
+from tqdm import trange
 
 from streamsed.nets.weights import with_arrays
 from streamsed.packing import unpack
-from train.optimise import Optimiser, blend
+from train.recipe import Recipe
 from train.shards import batches
 from train.student import Student
+from train.trainer import Trainer
 
 log = logging.getLogger(__name__)
 
 _BATCH_SCENES = 24
-_PEAK_RATE = 2.5e-3
-_WARM_UP_STEPS = 100
 _CHECKPOINT_S = 120
-_AVERAGE_STEPS = 8
-_AVERAGE_DECAY = 0.98
+_HEAD_STEPS, _HEAD_RATE = 600, 6e-3
+
+
+@dataclass(frozen=True)
+class Settings:
+    recipe: Recipe
+    minutes: float
+    rate: float
+    settle: bool  # lower the learning rate to zero
+    seed: int
 
 
 @dataclass(frozen=True)
@@ -39,9 +46,7 @@ class Run:
     step: Tensor
     shards: Path
     checkpoint: Path
-    minutes: float
-    settle: bool  # lower the learning rate to zero
-    seed: int
+    settings: Settings
     workers: int
 
 
@@ -55,42 +60,45 @@ def load_student(checkpoint: Path, weights: str = "averaged") -> tuple[Student, 
     return student, saved["step"]
 
 
-def start_from(model: Path, checkpoint: Path) -> None:
-    """Write a first checkpoint that holds a shipped model's detector."""
+def start_from(model: Path, shards: Path, checkpoint: Path) -> None:
+    """Write a first checkpoint that holds a shipped model's detector.
+
+    The heads that only training needs are not shipped. They are fitted to the detector as it is,
+    because their first gradients would undo it.
+    """
     student, _ = load_student(checkpoint)
     with_arrays(student.net, unpack((model / "detector.npz").read_bytes())[1])
+    student.net.requires_grad_(False).frame_head.requires_grad_(True)
+    trainer = Trainer(student, Recipe())
+    arrays = batches(shards, _BATCH_SCENES // 3, np.random.default_rng(0))
+    for step in trange(_HEAD_STEPS, desc="heads", disable=None):
+        trainer.find_gradients(next(arrays))
+        trainer.step(_HEAD_RATE * (1 - step / _HEAD_STEPS))
     _save(student, student, 0, checkpoint)
 
 
 def fit(run: Run, worker: int) -> None:
-    """Worker 0 also keeps the running average of the weights, and writes the checkpoints."""
-    torch.manual_seed(run.seed + worker)
-    torch.set_flush_denormal(True)
-    device = "cuda" if torch.cuda.is_available() else "cpu"
-    student = run.student.to(device)
-    optimiser, averaged = Optimiser(student, student.net), copy.deepcopy(student)
-    totals: Counter[str] = Counter()
+    """Worker 0 also writes the checkpoints."""
+    settings = run.settings
+    torch.manual_seed(settings.seed + worker)
+    trainer = Trainer(run.student, settings.recipe)
+    totals: defaultdict[str, list[float]] = defaultdict(list)
     started = saved_at = time.monotonic()
-    rng = np.random.default_rng([run.seed, worker, int(run.step)])
-    for own_step, arrays in enumerate(batches(run.shards, _BATCH_SCENES, rng), 1):
-        done = (time.monotonic() - started) / (60 * run.minutes)
-        rate = _PEAK_RATE * min(own_step / _WARM_UP_STEPS, 1)
+    rng = np.random.default_rng([settings.seed, worker, int(run.step)])
+    for arrays in batches(run.shards, _BATCH_SCENES, rng):
+        done = (time.monotonic() - started) / (60 * settings.minutes)
         began_at = int(run.step)
-        losses = student.losses({k: torch.from_numpy(v).to(device) for k, v in arrays.items()})
-        optimiser.backward(torch.stack(list(losses.values())).sum())
+        for name, loss in trainer.find_gradients(arrays).items():
+            totals[name].append(loss)
         # A worker that was starved of time has a gradient for weights that are long gone.
         if int(run.step) - began_at <= 2 * run.workers:
-            optimiser.step(rate * (max(1 - done, 0.01) if run.settle else 1))
+            trainer.step(settings.rate * (max(1 - done, 0.01) if settings.settle else 1))
             run.step.add_(1)
-        totals.update({name: loss.item() for name, loss in losses.items()}, steps=1)
-        if worker == 0 and own_step % _AVERAGE_STEPS == 0:
-            blend(averaged, student, max(1 - _AVERAGE_DECAY, _AVERAGE_STEPS / own_step))
         if worker == 0 and (done >= 1 or time.monotonic() - saved_at > _CHECKPOINT_S):
-            steps = totals.pop("steps")
-            means = "  ".join(f"{name} {total / steps:.3f}" for name, total in totals.items())
+            means = "  ".join(f"{name} {np.mean(losses):.3f}" for name, losses in totals.items())
             log.info("step %d  %s", run.step, means)
-            _save(student, averaged, int(run.step), run.checkpoint)
-            totals, saved_at = Counter(), time.monotonic()
+            _save(trainer.student, trainer.averaged, int(run.step), run.checkpoint)
+            totals, saved_at = defaultdict(list), time.monotonic()
         if done >= 1:
             return
 

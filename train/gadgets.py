@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 from numpy.random import Generator
+from scipy.signal import fftconvolve
 
 from streamsed.arrays import Floats
 from streamsed.audio.effects import noise
@@ -46,6 +47,19 @@ def _piezo(rng: Generator, hz: float, length_s: float) -> Floats:
     return np.asarray(pulse * (1 + rasp), np.float32)
 
 
+def _horn(rng: Generator, length_s: float) -> Floats:
+    """A building's fire horn: a diaphragm that is struck so fast that it screeches."""
+    time, peak_hz = seconds(length_s), log_uniform(rng, 1300, 3600)
+    strikes_hz = rng.choice([100, 120, log_uniform(rng, 60, 500)])
+    strikes = np.diff(np.floor(time * strikes_hz), prepend=-1)
+    strikes = strikes * (1 + rng.normal(0, rng.uniform(0, 0.3), len(time)))
+    strikes += noise(rng, len(time), 0) * log_uniform(rng, 0.002, 0.04)
+    modes = [(peak_hz, 1.0)]
+    modes += [(log_uniform(rng, 500, 7000), log_uniform(rng, 0.05, 0.9)) for _ in range(9)]
+    ring = sum(x * tone(hz, 0.03, decay_s=log_uniform(rng, 0.001, 0.006)) for hz, x in modes)
+    return np.asarray(fftconvolve(strikes, ring), np.float32)
+
+
 def _hammered_bell(rng: Generator, length_s: float, strikes_hz: float) -> Floats:
     hz = log_uniform(rng, 700, 2400)
     time = seconds(length_s + 0.8)
@@ -73,20 +87,25 @@ def melody(rng: Generator, hz: float, notes: int, step_s: float, ring_s: float =
 
 
 def smoke_alarm(rng: Generator) -> Floats:
-    hz, style = rng.uniform(2600, 3900), rng.random()
-    if style < 0.65:  # three pulses and a pause (ISO 8201)
-        period_s = rng.uniform(0.75, 1.15)
+    hz, style, voice = rng.uniform(2600, 3900), rng.random(), rng.random()
+
+    def pulse(on_s: float) -> Floats:
+        return _horn(rng, on_s) if voice < 0.35 else _piezo(rng, hz, on_s)
+
+    if style < 0.55:  # three pulses and a pause (ISO 8201)
+        period_s = rng.uniform(0.65, 1.15)
         on_s = period_s * rng.uniform(0.42, 0.72)
-        low = style < 0.1
-        pulse = tone(rng.uniform(490, 550), on_s, SQUARE) if low else _piezo(rng, hz, on_s)
-        return repeat(
-            repeat(pulse, 3, period_s), _count(rng, 1, 3), period_s * rng.uniform(3.6, 4.4)
-        )
+        one = tone(rng.uniform(490, 550), on_s, SQUARE) if voice > 0.87 else pulse(on_s)
+        return repeat(repeat(one, 3, period_s), _count(rng, 1, 3), period_s * rng.uniform(3.6, 4.4))
     length_s = rng.uniform(3, 9)
-    if style < 0.9:  # unbroken pulsing
-        period_s = log_uniform(rng, 0.14, 0.7)
-        pulse = _piezo(rng, hz, period_s * rng.uniform(0.55, 0.85))
-        return repeat(pulse, int(length_s / period_s), period_s)
+    if style < 0.85:  # unbroken pulsing
+        period_s = log_uniform(rng, 0.14, 0.8)
+        return repeat(pulse(period_s * rng.uniform(0.55, 0.85)), int(length_s / period_s), period_s)
+    if style < 0.91:  # the slow whoop of an evacuation
+        rise_s = rng.uniform(2.5, 4)
+        rise = rng.uniform(400, 600) * (1 + rng.uniform(0.9, 1.6) * seconds(rise_s) / rise_s)
+        whoop = glide(rise.astype(np.float32), _harmonics(rng, 6, 1))
+        return repeat(whoop, 2, rise_s + rng.uniform(0.3, 0.6))
     sweep = seconds(length_s) * rng.uniform(2, 9) % 1 - 0.5
     return glide(
         (hz * (1 + rng.uniform(0.1, 0.3) * sweep)).astype(np.float32), _harmonics(rng, 2, 3)
@@ -116,11 +135,13 @@ def beep(rng: Generator) -> Floats:
 
 
 def doorbell(rng: Generator) -> Floats:
-    hz, ring_s, style = log_uniform(rng, 420, 1250), log_uniform(rng, 0.25, 1.1), rng.random()
+    hz, ring_s, style = log_uniform(rng, 380, 1700), log_uniform(rng, 0.15, 1.3), rng.random()
     partials = _struck(rng) if rng.random() < 0.7 else _electronic(rng)
-    step_s = log_uniform(rng, 0.22, 1)
+    if rng.random() < 0.35:  # a small speaker, or a bar, can all but lose the lowest partial
+        partials = [(n, x * (0.15 if n < 1.5 else 1.5)) for n, x in partials]
+    step_s = log_uniform(rng, 0.16, 1.2)
     if style < 0.65:
-        semitones = [0, -rng.choice([3, 3, 4, 4, 4, 5, 2]) + rng.normal(0, 0.3)]
+        semitones = [0, -rng.choice([3, 3, 3, 4, 4, 4, 4, 5, 5, 2, 7]) + rng.normal(0, 0.3)]
     elif style < 0.75:
         semitones = [0, -rng.choice([3, 4]), -rng.choice([7, 8])]
     elif style < 0.9:  # the Westminster quarters
@@ -129,7 +150,7 @@ def doorbell(rng: Generator) -> Floats:
             rng.uniform(0.35, 0.7),
         )
     else:
-        return melody(rng, hz * 0.7, _count(rng, 3, 6), rng.uniform(0.3, 0.6), ring_s)
+        return melody(rng, hz * 0.7, _count(rng, 3, 8), rng.uniform(0.22, 0.6), ring_s)
     knock = noise(rng, 480) * np.exp(-seconds(0.03) / 0.005) * log_uniform(rng, 0.005, 0.6)
     cut = rng.random() < 0.3  # a sound chip plays one note at a time
     notes = []
@@ -214,7 +235,7 @@ def hum(rng: Generator, length_s: float) -> Floats:
 
 # Each family, and the share of its sound's examples that it makes when recordings exist too.
 FAMILIES: dict[str, tuple[Callable[[Generator], Floats], float]] = {
-    "smoke_alarm": (smoke_alarm, 0.7),
+    "smoke_alarm": (smoke_alarm, 0.65),
     "co_alarm": (co_alarm, 1),
     "beep": (beep, 0.9),
     "doorbell": (doorbell, 0.97),

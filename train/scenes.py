@@ -1,7 +1,7 @@
 """Scenes without end: clips and gadgets on a background, in a room, with exact time stamps."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -18,12 +18,16 @@ from train.sounds import COLUMN, KINDS, OUTPUTS, PAUSE_FRAMES, SOUNDS, Kind
 
 LEVEL_DB = -26.0
 
+_OTHER_SHARE = 0.33
 _BACKGROUND_SOURCES = {"scenes", "room-tone"}
 BACKGROUND_LABELS = {"air_conditioner", "stove_fan", "no_flow", "silence", "background", "noise"}
 # Alerts must be learned best, and homes are full of speech and music.
-_EMPHASIS = {"speech": 2.5, "music": 2, "glass_break": 1.5, "baby_cry": 1.5, "dishes": 1.5}
-_EMPHASIS |= {"doorbell": 1.3, "smoke_alarm": 1.3, "door": 1.3, "co_alarm": 0.5, "dog": 1.3}
+_EMPHASIS = {"speech": 2.5, "music": 2, "glass_break": 2.2, "baby_cry": 1.5, "dishes": 1.5}
+_EMPHASIS |= {"doorbell": 1.8, "smoke_alarm": 1.8, "door": 1.3, "co_alarm": 0.5, "dog": 1.3}
 _EMPHASIS |= {"running_water": 1.5, "vacuum_cleaner": 1.3, "bird": 1.3}
+# What goes on for minutes in a home, and how often.
+_BEDS = {"music": 0.42, "speech": 0.26, "kitchen": 0.17, "steady": 0.15}
+_KITCHEN_SOURCES = {"kitchen20", "washroom"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,7 +46,7 @@ class Scene:
     dry: Floats  # the same without them, for the teacher
     parts: list[Part]
     present: Flags  # [frames, outputs]
-    known: Flags  # [frames, outputs]: whether `present` can be trusted
+    known: Flags  # [frames, outputs]: whether `present` can be trusted frame by frame
 
 
 class _Pool:
@@ -76,23 +80,44 @@ class SceneMaker:
             for clip in unlabelled
             if clip.source in _BACKGROUND_SOURCES or clip.label in BACKGROUND_LABELS
         ]
+        self._kitchen = _Pool(
+            [
+                x
+                for x in clips
+                if x.sounds == ("dishes",) or (x.source in _KITCHEN_SOURCES and not x.sounds)
+            ]
+        )
         self.sounds = [s for s in SOUNDS if self._pools[s].clips or (distort and s in FAMILIES)]
         emphasis = np.array([_EMPHASIS.get(sound, 1) for sound in self.sounds])
         self._odds = emphasis / emphasis.sum()
 
-    def scene(self, count: int | None = None, other_share: float = 0.33) -> Scene:
+    def scene(self, count: int | None = None, other_share: float = _OTHER_SHARE) -> Scene:
         """A window with `count` parts, of which `other_share` are none of our sounds."""
         rng = self._rng
         if count is None:
             count = rng.choice(6, p=[0.02, 0.1, 0.22, 0.28, 0.23, 0.15])
         parts = []
         for i in range(count):
-            sound = None if rng.random() < other_share else rng.choice(self.sounds, p=self._odds)
+            sound = self._any_sound(other_share)
             # Parts mostly take turns, so that each is often heard alone.
             parts.append(self.part(sound, (i + rng.uniform(0, 1)) / count))
         if self._distort and rng.random() < 0.14:
             parts += self._bed(rng.choice(["speech", "music"]))
         return self.mix(parts)
+
+    def bed(self) -> Scene:
+        """Music, talk, kitchen work or a steady sound all the way through, to lay under a scene."""
+        kind = self._rng.choice(list(_BEDS), p=list(_BEDS.values()))
+        if kind == "steady":
+            kind = self._rng.choice([s for s in self.sounds if KINDS[s] is Kind.STEADY])
+        return self.mix(self._bed(kind))
+
+    def one_by_one(self) -> Scene:
+        """Clips end to end, with no room and no background."""
+        parts = _in_turn(lambda: self.part(self._any_sound(_OTHER_SHARE), 0), 1)
+        heard, present, known = _laid(parts)
+        heard = heard + noise(self._rng, WINDOW_SAMPLES) * gain(LEVEL_DB - 70)
+        return Scene(heard, heard, parts, present, known)
 
     def ordinary(self) -> Scene:
         """Music, talk or a machine's hum, all the way through."""
@@ -107,42 +132,25 @@ class SceneMaker:
         rng = self._rng
         clip, samples = self.example(sound)
         samples = samples[:WINDOW_SAMPLES]
-        active = _activity(samples, KINDS[sound] if sound else Kind.CALL)
+        active = _activity(samples, KINDS.get(sound or "", Kind.CALL))
         if self._distort:
             samples = degrade(rng, resonate(rng, samples))[: len(samples)]
         start = round(place * WINDOW_FRAMES - len(active) / 2)
         start = int(np.clip(start, 0, WINDOW_FRAMES - len(active)))
         return Part(clip, start, at_level(samples, LEVEL_DB + rng.normal(0, 4)), active)
 
+    def _any_sound(self, other_share: float) -> str | None:
+        rng = self._rng
+        return None if rng.random() < other_share else str(rng.choice(self.sounds, p=self._odds))
+
     def _bed(self, sound: str) -> list[Part]:
-        """Talk or music all the way through, as from a television."""
-        parts: list[Part] = []
-        start, change = 0, gain(self._rng.uniform(-9, 1))
-        while start < WINDOW_FRAMES - 6:
-            part, left = self.part(sound, 0), WINDOW_FRAMES - start
-            samples = part.samples[: left * FRAME_SAMPLES] * change
-            parts.append(Part(part.clip, start, samples, part.active[:left]))
-            start += len(part.active)
-        return parts
+        """One sound all the way through, as from a television."""
+        return _in_turn(lambda: self.part(sound, 0), float(gain(self._rng.uniform(-9, 1))))
 
     def mix(self, parts: list[Part]) -> Scene:
         rng = self._rng
-        foreground = np.zeros(WINDOW_SAMPLES, np.float32)
-        present = np.zeros((WINDOW_FRAMES, OUTPUTS), bool)
-        known = np.ones_like(present)
-        for part in parts:
-            start = part.start_frame * FRAME_SAMPLES
-            foreground[start : start + len(part.samples)] += part.samples
-            frames = slice(part.start_frame, part.start_frame + len(part.active))
-            known[frames, [COLUMN[sound] for sound in part.clip.doubtful]] = False
-            for column in [*(COLUMN[sound] for sound in part.clip.sounds), -1]:
-                present[frames, column] |= part.active
-                # A room rings on for a moment.
-                known[frames.start : frames.stop + 2, column] &= ~np.convolve(
-                    part.active, [False, True, True]
-                )[: WINDOW_FRAMES - frames.start]
         background, doubtful = self._background()
-        known[:, [COLUMN[sound] for sound in doubtful]] = False
+        foreground, present, known = _laid(parts, doubtful)
         heard = foreground
         if rng.random() < 0.7:
             heard = convolve(foreground, self._rooms[rng.integers(len(self._rooms))])
@@ -150,12 +158,13 @@ class SceneMaker:
         if self._distort and rng.random() < 0.08:
             heard = at_level(saturate(rng, heard), LEVEL_DB)
         dry = foreground + background * np.float32(0.5 if parts else 1)
-        return Scene(heard, dry, parts, present, known | present)
+        return Scene(heard, dry, parts, present, known)
 
     def example(self, sound: str | None) -> tuple[Clip, Floats]:
         rng = self._rng
-        if sound is None:
-            clip = self._others[rng.integers(len(self._others))].draw(rng)
+        if sound is None or sound == "kitchen":
+            pool = self._kitchen if sound else self._others[rng.integers(len(self._others))]
+            clip = pool.draw(rng)
             return clip, self._cut(clip, log_uniform(rng, 1, 5))
         if sound in FAMILIES and self._distort:
             family, share = FAMILIES[sound]
@@ -213,6 +222,43 @@ class SceneMaker:
             samples *= np.float32(log_uniform(rng, 0.01, 1))
             samples += at_level(hum(rng, WINDOW_SAMPLES / SAMPLE_RATE), level_db)
         return resonate(rng, samples), doubtful
+
+
+def _in_turn(next_part: Callable[[], Part], change: float) -> list[Part]:
+    """Parts end to end until the window is full."""
+    parts: list[Part] = []
+    start = 0
+    while start < WINDOW_FRAMES - 6:
+        part, left = next_part(), WINDOW_FRAMES - start
+        samples = part.samples[: left * FRAME_SAMPLES] * np.float32(change)
+        parts.append(Part(part.clip, start, samples, part.active[:left]))
+        start += len(part.active)
+    return parts
+
+
+def _laid(parts: Sequence[Part], doubtful: Sequence[str] = ()) -> tuple[Floats, Flags, Flags]:
+    """The sum of `parts`, and a scene's `present` and `known`."""
+    samples = np.zeros(WINDOW_SAMPLES, np.float32)
+    present = np.zeros((WINDOW_FRAMES, OUTPUTS), bool)
+    timed, known = np.zeros_like(present), np.ones_like(present)
+    known[:, [COLUMN[sound] for sound in doubtful]] = False
+    for part in parts:
+        start, clip = part.start_frame * FRAME_SAMPLES, part.clip
+        samples[start : start + len(part.samples)] += part.samples
+        frames = slice(part.start_frame, part.start_frame + len(part.active))
+        known[frames, [COLUMN[sound] for sound in clip.doubtful]] = False
+        for column in [*(COLUMN[sound] for sound in clip.sounds), -1]:
+            present[frames, column] |= part.active
+            # Energy cannot tell when each of two sounds in a loosely labelled clip is on.
+            if column == -1 or clip.complete or len(clip.sounds) == 1:
+                timed[frames, column] |= part.active
+            else:
+                known[frames, column] = False
+            # A room rings on for a moment.
+            known[frames.start : frames.stop + 2, column] &= ~np.convolve(
+                part.active, [False, True, True]
+            )[: WINDOW_FRAMES - frames.start]
+    return samples, present, known | timed
 
 
 def _one_hit(samples: Floats, length_s: float) -> Floats:

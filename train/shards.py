@@ -1,11 +1,11 @@
 """Scenes on disk, ready to train on: one process keeps writing them while another reads."""
 
-import itertools
 import os
 import time
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache
+from itertools import cycle, islice
 from pathlib import Path
 
 import librosa
@@ -28,6 +28,10 @@ _KEPT_SHARDS = 300  # about 15 GB
 _SHARDS_AT_ONCE = 6
 
 Batch = dict[str, NDArray[np.generic]]
+Style = Callable[[SceneMaker], Scene]
+
+# A sound is learned fastest where it is heard alone, and a home is seldom like that.
+STYLES: Sequence[Style] = (SceneMaker.bed, *(SceneMaker.scene, SceneMaker.one_by_one) * 3)
 
 
 @cache
@@ -39,17 +43,21 @@ def mel_filters(window_samples: int = MEL_WINDOW_SAMPLES) -> Floats:
     return np.ascontiguousarray(filters.T / filters.sum(axis=1), np.float32)
 
 
-def write_for_ever(maker: SceneMaker, teacher: Teacher, folder: Path) -> None:
+def write_shard(
+    maker: SceneMaker, teacher: Teacher, folder: Path, styles: Sequence[Style] = STYLES
+) -> None:
+    """Add one to `folder`. Its scenes take `styles` in turn."""
+    rows = [
+        _row(style(maker), teacher) | {"is_bed": np.array(style is SceneMaker.bed)}
+        for style in islice(cycle(styles), _SCENES_PER_SHARD)
+    ]
+    layout = [(name, array.dtype, array.shape) for name, array in rows[0].items()]
     folder.mkdir(parents=True, exist_ok=True)
-    filters = mel_filters()
-    for number in itertools.count(last_shard(folder) + 1):
-        rows = [_row(maker.scene(), teacher, filters) for _ in range(_SCENES_PER_SHARD)]
-        layout = [(name, array.dtype, array.shape) for name, array in rows[0].items()]
-        with (folder / "next").open("wb") as file:
-            np.save(file, np.array([tuple(row.values()) for row in rows], layout))
-        os.replace(folder / "next", folder / f"{number:07}.npy")
-        for old in _shards(folder)[:-_KEPT_SHARDS]:
-            old.unlink()
+    with (folder / "next").open("wb") as file:
+        np.save(file, np.array([tuple(row.values()) for row in rows], layout))
+    os.replace(folder / "next", folder / f"{last_shard(folder) + 1:07}.npy")
+    for old in _shards(folder)[:-_KEPT_SHARDS]:
+        old.unlink()
 
 
 def batches(folder: Path, size: int, rng: Generator) -> Iterator[Batch]:
@@ -77,10 +85,10 @@ def _shards(folder: Path) -> list[Path]:
     return sorted(folder.glob("*.npy"))
 
 
-def _row(scene: Scene, teacher: Teacher, filters: Floats) -> Batch:
+def _row(scene: Scene, teacher: Teacher) -> Batch:
     embedding, logits = teacher.hear(at_level(scene.dry, -22), PATCH_STEP_FRAMES * FRAME_SAMPLES)
     return {
-        "mel": LogMel(filters)(scene.heard).astype(np.float16),
+        "mel": LogMel(mel_filters())(scene.heard).astype(np.float16),
         "present": scene.present,
         "known": scene.known,
         "embedding": embedding.astype(np.float16),

@@ -2,6 +2,8 @@
 
 from enum import StrEnum
 
+from streamsed.sounds import DEFAULT_ALERTS
+
 
 class Kind(StrEnum):
     HIT = "hit"  # over in a moment, and often repeated
@@ -22,6 +24,8 @@ SOUNDS = tuple(sorted(KINDS))
 COLUMN = {sound: column for column, sound in enumerate(SOUNDS)}
 # One more output follows the sounds: whether anything at all stands out from the background.
 OUTPUTS = len(SOUNDS) + 1
+# These must be neither missed nor imagined.
+ALERTS = (*DEFAULT_ALERTS, "scream")
 
 # A pause up to this long lies inside an event.
 PAUSE_FRAMES = {Kind.HIT: 4, Kind.CALL: 7, Kind.STEADY: 12, Kind.PATTERN: 24}

@@ -1,20 +1,24 @@
 """The detector with the extra heads and losses that only training needs."""
 
 import copy
-import math
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from streamsed.detect.mel import POWER_FLOOR
 from streamsed.nets.detector import DetectorNet, DetectorShape
-from streamsed.timing import LOOKAHEAD_FRAMES, MELS
+from streamsed.timing import LOOKAHEAD_FRAMES
+from train.augment import BED_SHARE, Beds, other_microphones
+from train.mean_teacher import consistency
 from train.precision import mixed_precision
+from train.recipe import Recipe
 from train.shards import PATCH_FRAMES, PATCH_STEP_FRAMES
-from train.sounds import OUTPUTS
+from train.sounds import ALERTS, COLUMN, OUTPUTS
+
+SHAPE = DetectorShape(OUTPUTS)
 
 _TEMPERATURE = 2.0
+_ALERT_IMPORTANCE = 2.5
 _bce = F.binary_cross_entropy_with_logits
 
 
@@ -27,11 +31,14 @@ class Student(nn.Module):
     """
 
     embedding_mean: Tensor
+    importance: Tensor
 
-    def __init__(self, embedding_width: int = 1024, teacher_classes: int = 521) -> None:
+    def __init__(
+        self, shape: DetectorShape = SHAPE, embedding_width: int = 1024, teacher_classes: int = 521
+    ) -> None:
         super().__init__()
-        self.net = DetectorNet(DetectorShape(OUTPUTS))
-        features = self.net.shape.features
+        self.net = DetectorNet(shape)
+        features = shape.features
         self.teacher_head = nn.Linear(features, OUTPUTS)
         self.probe_head = nn.Linear(features, OUTPUTS)
         self.embedding_head = nn.Linear(features, embedding_width)
@@ -44,46 +51,78 @@ class Student(nn.Module):
             nn.Linear(256, OUTPUTS),
         )
         self.register_buffer("embedding_mean", torch.zeros(embedding_width))
+        self.register_buffer("importance", torch.ones(OUTPUTS), persistent=False)
+        self.importance[[COLUMN[sound] for sound in ALERTS]] = _ALERT_IMPORTANCE
         for head in (self.net.frame_head, self.teacher_head, self.probe_head, self.classes_head):
             nn.init.constant_(head.bias, -3.0)
 
-    def losses(self, batch: dict[str, Tensor]) -> dict[str, Tensor]:
-        with mixed_precision(batch["mel"].device.type):
-            logits, features = self.net(_other_microphones(batch["mel"].float()))
-            logits, features = logits[:, LOOKAHEAD_FRAMES:].float(), features[:, LOOKAHEAD_FRAMES:]
-            pooled = self.net.pool(logits, features)
-            patch_features = _patches(features).mean(3)
-            embedding = self.embedding_head(patch_features).float()
-            classes = self.classes_head(patch_features).float()
-            copies = self.teacher_head(features).float(), self.probe_head(features).float()
-            taught = batch["embedding"].float()
-            self.embedding_mean.lerp_(taught.mean((0, 1)), 0.02)
-            centred = taught - self.embedding_mean
-            probed = F.normalize(centred, dim=2) * 16
-            probe = self.probe(probed).float()
+    def losses(
+        self, batch: dict[str, Tensor], recipe: Recipe, averaged: "Student"
+    ) -> dict[str, Tensor]:
+        """`averaged` is the mean teacher, if the recipe has one."""
+        beds = Beds.chosen(batch["is_bed"], BED_SHARE * recipe.lay_beds)
+        mel = batch["mel"].float()
+        present, known = (batch[x][:, :-LOOKAHEAD_FRAMES].float() for x in ("present", "known"))
+        logits, features, pooled = self._heard(other_microphones(beds.mixed(mel)))
+        mixed_known = torch.maximum(beds.lowest(known), beds.highest(known * present))
+        losses = self._label_losses(logits, pooled, beds.highest(present), mixed_known)
+        if recipe.distil:
+            losses |= self._teacher_losses(features, batch, beds, present, known)
+        if recipe.mean_teacher:
             with torch.no_grad():
-                steady_probe = self.probe.eval()(probed).float()
-            self.probe.train()
+                frames, _, clips = averaged._heard(other_microphones(mel))
+            taught = beds.highest(frames).sigmoid(), beds.highest(clips)
+            losses["consistency"] = 10 * consistency((logits.sigmoid(), pooled), taught)
+        return losses
 
-        present = batch["present"][:, :-LOOKAHEAD_FRAMES].float()
-        known = batch["known"][:, :-LOOKAHEAD_FRAMES].float()
+    def _heard(self, mel: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        """Each frame's logits and features, and each scene's scores."""
+        with mixed_precision(mel.device.type):
+            logits, features = (x[:, LOOKAHEAD_FRAMES:] for x in self.net(mel))
+            return logits.float(), features, self.net.pool(logits, features)
+
+    def _label_losses(
+        self, logits: Tensor, pooled: Tensor, present: Tensor, known: Tensor
+    ) -> dict[str, Tensor]:
         in_scene = present.amax(1)
         scene_known = torch.maximum(in_scene, known.amin(1))
         # A short sound has few frames, and counts for more in each.
         weights = known * (1 + present * (24 / present.sum(1, keepdim=True).clamp(8, 48)))
-        peaks = logits.masked_fill((known == 0) | (present < in_scene[:, None]), -20).amax(1)
+        telling = torch.where(in_scene[:, None] > 0, present, known)
+        peaks = logits.masked_fill(telling == 0, -20).amax(1)
+        return {
+            "frames": 10 * _bce(logits, present, weights * self.importance),
+            "peaks": 3 * _bce(peaks, in_scene, self.importance),
+            "pooled": F.binary_cross_entropy(pooled.clamp(1e-6, 1 - 1e-6), in_scene, scene_known),
+        }
+
+    def _teacher_losses(
+        self, features: Tensor, batch: dict[str, Tensor], beds: Beds, present: Tensor, known: Tensor
+    ) -> dict[str, Tensor]:
+        """`present` and `known` are those of the scenes without their beds."""
+        taught = batch["embedding"].float()
+        self.embedding_mean.lerp_(taught.mean((0, 1)), 0.02)
+        direction = F.normalize(taught - self.embedding_mean, dim=2)
+        with mixed_precision(features.device.type):
+            patch_features = _patches(features).mean(3)
+            embedding = self.embedding_head(patch_features).float()
+            classes = self.classes_head(patch_features).float()
+            copies = self.teacher_head(features).float(), self.probe_head(features).float()
+            probe = self.probe(direction * 16).float()
+            with torch.no_grad():
+                steady_probe = self.probe.eval()(direction * 16).float()
+            self.probe.train()
+
         in_patch = (_patches(present).sum(3) / 2).clamp(max=1)
         patch_known = torch.maximum(in_patch, _patches(known).amin(3)) * (1 + 2 * in_patch)
+        mixed = direction * (0.2 + in_patch[..., -1:]) + 0.6 * beds.under(direction)
+        sounds = beds.highest(batch["sound_logits"].float())
         return {
-            "frames": 10 * _bce(logits, present, weights),
-            "peaks": 2 * _bce(peaks, in_scene),
-            "pooled": F.binary_cross_entropy(pooled.clamp(1e-6, 1 - 1e-6), in_scene, scene_known),
-            "embedding": 2 * (1 - F.cosine_similarity(embedding, centred, dim=2)).mean(),
-            "classes": 20 * _distance(classes, batch["logits"].float()),
-            "teacher": 8
-            * _distance(_patch_logits(copies[0][..., :-1]), batch["sound_logits"].float()),
+            "embedding": 2 * (1 - F.cosine_similarity(embedding, mixed, dim=2)).mean(),
+            "classes": 20 * _distance(classes, beds.highest(batch["logits"].float())),
+            "teacher": 8 * _distance(_patch_logits(copies[0][..., :-1]), sounds),
             "probe": 5 * _bce(probe, in_patch, patch_known),
-            "probe_copy": 8 * _distance(_patch_logits(copies[1]), steady_probe),
+            "probe_copy": 8 * _distance(_patch_logits(copies[1]), beds.highest(steady_probe)),
         }
 
     def detector(self, head_weights: Tensor) -> DetectorNet:
@@ -114,24 +153,3 @@ def _distance(tempered_logits: Tensor, teacher_logits: Tensor) -> Tensor:
     """The KL divergence from the teacher's scores at the distillation temperature."""
     tempered = teacher_logits / _TEMPERATURE
     return _bce(tempered_logits, tempered.sigmoid()) - _bce(tempered, tempered.sigmoid())
-
-
-def _other_microphones(mel: Tensor) -> Tensor:
-    """Give each scene of `[batch, steps, mels]` its own gain, colour, band limits and dropouts."""
-
-    def uniform(low: float, high: float) -> Tensor:
-        return torch.empty(len(mel), 1, 1, device=mel.device).uniform_(low, high)
-
-    def sometimes(share: float) -> Tensor:
-        return uniform(0, 1) < share
-
-    bands = torch.arange(MELS, device=mel.device)
-    db = uniform(-18, 16) - sometimes(0.3) * uniform(0, 28)
-    for knots, spread in ((4, 3.0), (16, 1.5)):
-        curve = torch.randn(len(mel), 1, knots, device=mel.device) * spread
-        db = db + F.interpolate(curve, MELS, mode="linear", align_corners=True)
-    db = db - sometimes(0.3) * F.relu(uniform(0, 9) - bands) * uniform(2, 7)
-    db = db - sometimes(0.2) * F.relu(bands - uniform(46, 63)) * uniform(2, 15)
-    db = db - sometimes(0.3) * ((bands - uniform(0, MELS)).abs() < uniform(0, 3)) * 15
-    power = (mel.exp() - POWER_FLOOR).clamp_min(0) * torch.exp(db * (math.log(10) / 10))
-    return torch.log(power + POWER_FLOOR * (1 + sometimes(0.5) * uniform(0, 4)))

@@ -8,8 +8,8 @@ from click.testing import CliRunner
 from streamsed.analysis import analyze
 from tests import made
 from train.__main__ import main
+from train.mean_teacher import ramp
 from train.papers import desed
-from train.papers.sed import ramp
 from train.papers.sed_net import PaperNet
 
 

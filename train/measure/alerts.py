@@ -12,9 +12,9 @@ from train.corpus import Clip, Corpus
 from train.distort import faster
 from train.gadgets import hum
 from train.scenes import BACKGROUND_LABELS, LEVEL_DB
+from train.sounds import ALERTS
 
 REPORTED = ("smoke_alarm", "doorbell", "glass_break", "baby_cry")
-NEVER_FALSE = (*REPORTED, "scream", "co_alarm")
 
 _MINUTE = 60 * SAMPLE_RATE
 _HOME_SOURCES = ("kitchen20", "washroom", "water-flow", "ms-snsd")
@@ -49,7 +49,7 @@ def variants(
         for kind, clips in over.items():
             yield (
                 f"under {kind}",
-                placed + at_level(_stretch(corpus, clips, len(placed), rng), LEVEL_DB),
+                placed + at_level(stretch(corpus, clips, len(placed), rng), LEVEL_DB),
             )
 
 
@@ -58,9 +58,7 @@ def ordinary_minutes(
 ) -> Iterator[Floats]:
     """Without end: one or two of speech, music and household sound (or else room tone)."""
     home = [
-        x
-        for x in corpus.split(split)
-        if x.source in _HOME_SOURCES and not {*x.sounds} & {*NEVER_FALSE}
+        x for x in corpus.split(split) if x.source in _HOME_SOURCES and not {*x.sounds} & {*ALERTS}
     ]
     kitchen = [x for x in home if x.source == "kitchen20"]
     pools = [kept_back(corpus, split, "speech"), kept_back(corpus, split, "music"), kitchen, home]
@@ -69,7 +67,7 @@ def ordinary_minutes(
     while True:
         layers = rng.choice(len(pools), rng.integers(1, 3), replace=False)
         mix = sum(
-            at_level(_stretch(corpus, pools[i], _MINUTE, rng), LEVEL_DB + rng.normal(0, 4))
+            at_level(stretch(corpus, pools[i], _MINUTE, rng), LEVEL_DB + rng.normal(0, 4))
             for i in layers
         )
         mix = convolve(np.asarray(mix, np.float32), room_response(rng))
@@ -87,7 +85,7 @@ def empty_minutes(rng: Generator) -> Iterator[Floats]:
         yield at_level(noise(rng, _MINUTE), level_db)
 
 
-def _stretch(corpus: Corpus, clips: Sequence[Clip], length: int, rng: Generator) -> Floats:
+def stretch(corpus: Corpus, clips: Sequence[Clip], length: int, rng: Generator) -> Floats:
     """Clips end to end, a little faster or slower each time that they are used."""
     odds = np.array([x.length for x in clips], float) ** 0.5
     pieces: list[Floats] = []

@@ -13,12 +13,12 @@ from streamsed.detect.detector import Detector
 from streamsed.detect.signature import hop_sums, unit
 from streamsed.learn.lwf import RECIPES
 from streamsed.timing import HOP_SAMPLES
-from train.corpus import UNSEEN_SOURCES, Clip
+from train.corpus import Clip
 from train.measure import alerts, captions, events, ranking, teaching
 from train.measure.listeners import Listener, Ours, Peer
 from train.metrics.events import macro
 from train.model_folder import ModelFolder
-from train.sounds import COLUMN
+from train.sounds import ALERTS, COLUMN
 from train.workspace import Workspace
 
 Figures = dict[str, float]
@@ -58,12 +58,7 @@ class Report:
 
     def unseen(self, _rng: Generator) -> Figures:
         """Only honest for a detector trained with --leave-out-unseen."""
-        clips = [
-            x
-            for x in self.corpus.clips
-            if x.source in UNSEEN_SOURCES and x.split in ("train", "val")
-        ]
-        return _compared(*self._precisions(ranking.judged(clips)))
+        return _compared(*self._precisions(ranking.judged(self.corpus.unseen_clips())))
 
     def alerts(self, rng: Generator) -> Figures:
         figures: Figures = {}
@@ -77,14 +72,12 @@ class Report:
         minutes = islice(
             alerts.ordinary_minutes(self.corpus, self.split, rng), 60 * _FALSE_ALERT_HOURS
         )
-        false = Counter(
-            x for minute in minutes for x in self._events(minute) if x in alerts.NEVER_FALSE
-        )
+        false = Counter(x for minute in minutes for x in self._events(minute) if x in ALERTS)
         figures["false alerts an hour"] = false.total() / _FALSE_ALERT_HOURS
-        figures |= {f"  {sound}": false[sound] / _FALSE_ALERT_HOURS for sound in alerts.NEVER_FALSE}
+        figures |= {f"  {sound}": false[sound] / _FALSE_ALERT_HOURS for sound in ALERTS}
         empty = [x for minute in alerts.empty_minutes(rng) for x in self._events(minute)]
-        figures["alerts on silence, hum and hiss"] = sum(x in alerts.NEVER_FALSE for x in empty)
-        figures["other events on them"] = sum(x not in alerts.NEVER_FALSE for x in empty)
+        figures["alerts on silence, hum and hiss"] = sum(x in ALERTS for x in empty)
+        figures["other events on them"] = sum(x not in ALERTS for x in empty)
         return figures
 
     def events(self, rng: Generator) -> Figures:

@@ -14,6 +14,7 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from streamsed.arrays import Flags, Floats
+from train.mean_teacher import consistency, ramp
 from train.metrics.events import Labelled, error_rate, event_f1, macro, runs, segment_f1
 from train.metrics.psds import SCENARIOS, psds
 from train.optimise import blend
@@ -45,11 +46,6 @@ class Variant:
     def name(self) -> str:
         scale = "multi-scale" if self.multi_scale else "single-scale"
         return f"{scale}-{'mean-teacher' if self.mean_teacher else 'supervised'}"
-
-
-def ramp(step: int, length: int) -> float:
-    """The weight of the consistency losses. The paper misprints this formula."""
-    return math.exp(-5 * (1 - min(step / length, 1)) ** 2)
 
 
 class Detection(Task):
@@ -97,8 +93,7 @@ class Detection(Task):
                 loss = loss + F.binary_cross_entropy(given[rows].clamp(0, 1), wanted)
         if self.teacher:
             taught = _heard(self.teacher, mel + _TEACHER_NOISE * torch.randn_like(mel))
-            consistency = F.mse_loss(frames, taught[0]) + F.mse_loss(pooled, taught[1])
-            loss = loss + ramp(step, self._third) * consistency
+            loss = loss + ramp(step, self._third) * consistency((frames, pooled), taught)
         return loss
 
     def stepped(self, step: int) -> None:
