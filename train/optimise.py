@@ -30,11 +30,7 @@ class Optimiser:
 
     def backward(self, loss: Tensor) -> None:
         self._model.zero_grad()
-        # In float32, oneDNN takes a third longer over a convolution's gradients than torch does.
-        enabled = torch.backends.mkldnn.enabled
-        torch.backends.mkldnn.enabled = has_bfloat16("cpu")  # type: ignore[assignment]
         torch.autograd.backward(loss)
-        torch.backends.mkldnn.enabled = enabled
 
     @torch.no_grad()
     def step(self, rate: float) -> None:
