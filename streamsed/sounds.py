@@ -21,6 +21,7 @@ class Sound:
     threshold: float = 0.5  # an event starts once `min_frames` frames have scored this
     min_frames: int = 1
     hold: float = 0.6  # it lasts while frames score this share of the threshold
+    crisp: bool = False  # but a weak frame counts only while something stands out
     gap_frames: int = 6  # and ends after a pause of more frames than this
     lull_frames: int = 19  # coming back sooner than this gets no new caption
     countable: bool = False  # a caption may say how many times it came

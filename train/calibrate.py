@@ -29,8 +29,8 @@ _HEAD_WEIGHTS = (0.4, 0.8, 0.4)
 # Chosen on scenes made from `val`. A causal detector grows sure only as a sound goes on, so a low
 # `hold` is what finds the onset.
 _RULES = {
-    Kind.HIT: Sound("", 0.4, min_frames=1, hold=0.18, gap_frames=4),
-    Kind.CALL: Sound("", 0.35, min_frames=2, hold=0.18, gap_frames=7),
+    Kind.HIT: Sound("", 0.4, min_frames=1, hold=0.18, crisp=True, gap_frames=4),
+    Kind.CALL: Sound("", 0.35, min_frames=2, hold=0.18, crisp=True, gap_frames=7),
     Kind.STEADY: Sound("", 0.3, min_frames=5, hold=0.12, gap_frames=16, lull_frames=250),
     Kind.PATTERN: Sound("", 0.3, min_frames=5, hold=0.2, gap_frames=28, lull_frames=100),
 }

@@ -6,12 +6,16 @@ from dataclasses import dataclass
 import numpy as np
 
 from streamsed.arrays import Floats
-from streamsed.sounds import Sound
+from streamsed.sounds import ANYTHING, Sound
 
 # Weak scores further back than this are not counted into the event that follows them.
 _LONGEST_LEAD_IN_FRAMES = 40
 # Nor can they keep one going for longer than this, as a fan might after a vacuum cleaner.
 _LONGEST_WEAK_FRAMES = 250
+# The detector tells when something starts and stops more exactly than it tells what it is. These
+# are scores of its last output, and how long after a stir it may take to name the sound.
+_STIRRING, _STANDING_OUT = 0.55, 0.8
+_LONGEST_NAMING_FRAMES = 12
 
 
 @dataclass(slots=True, eq=False)
@@ -41,6 +45,9 @@ class EventTracker:
         self._sounds: Sequence[Sound] = ()
         self._holds = np.zeros(0, np.float32)
         self._open: dict[int, Occurrence] = {}
+        self._anything: int | None = None  # its column
+        self._stir: int | None = None  # the first frame of what stands out now
+        self._last_named = -np.inf  # the last frame of any event
 
     def follow(self, sounds: Sequence[Sound]) -> list[Edge]:
         """Set the sound of each column. Events go on, unless their sound is gone or switched."""
@@ -49,6 +56,7 @@ class EventTracker:
         gone = [x for x, column in moved.items() if column is None]
         self._open = {column: x for x, column in moved.items() if column is not None}
         self._sounds = sounds
+        self._anything = next((i for i, x in enumerate(sounds) if x.name == ANYTHING), None)
         self._holds = np.array([sound.threshold * sound.hold for sound in sounds], np.float32)
         return [edge for occurrence in gone for edge in _end(occurrence)]
 
@@ -56,20 +64,27 @@ class EventTracker:
         """`scores` is `[frames, sounds]`."""
         _, held = (scores >= self._holds).nonzero()
         if not self._open and not len(held):
+            self._stir = None
             return []
         edges: list[Edge] = []
-        for column in sorted({*held.tolist(), *self._open}):
-            for frame, score in enumerate(scores[:, column].tolist(), first_frame):
-                edges += self._advance(column, frame, score)
+        columns = sorted({*held.tolist(), *self._open})
+        for frame, row in enumerate(scores.tolist(), first_frame):
+            anything = row[self._anything] if self._anything is not None else 1.0
+            if anything < _STIRRING or self._anything is None:
+                self._stir = None
+            elif self._stir is None:
+                self._stir = frame
+            for column in columns:
+                edges += self._advance(column, frame, row[column], anything >= _STANDING_OUT)
         return edges
 
     def flush(self) -> list[Edge]:
         closing, self._open = self._open, {}
         return [edge for occurrence in closing.values() for edge in _end(occurrence)]
 
-    def _advance(self, column: int, frame: int, score: float) -> list[Edge]:
+    def _advance(self, column: int, frame: int, score: float, stands_out: bool) -> list[Edge]:
         sound, occurrence = self._sounds[column], self._open.get(column)
-        if score < sound.threshold * sound.hold:
+        if score < sound.threshold * (sound.hold if stands_out or not sound.crisp else 1):
             if occurrence and frame - occurrence.offset >= sound.gap_frames:
                 return _end(self._open.pop(column))
             return []
@@ -82,16 +97,27 @@ class EventTracker:
         if not occurrence or (
             not occurrence.strong_frames and frame - occurrence.onset > _LONGEST_LEAD_IN_FRAMES
         ):
-            occurrence = self._open[column] = Occurrence(sound, frame, frame)
+            occurrence = self._open[column] = Occurrence(sound, self._onset(frame), frame)
         occurrence.offset = frame + 1
         occurrence.score = max(occurrence.score, score)
         if score >= sound.threshold:
             occurrence.strong_frames += 1
             occurrence.last_strong = frame
-        if occurrence.started or occurrence.strong_frames < sound.min_frames:
+        if occurrence.strong_frames < sound.min_frames:
+            return []
+        if column != self._anything:
+            self._last_named = frame
+        if occurrence.started:
             return []
         occurrence.started = True
         return [Edge(occurrence, start=True)]
+
+    def _onset(self, frame: int) -> int:
+        """A sound that is first heard at `frame` began with the stir, unless another one did."""
+        stir = self._stir
+        if stir is None or frame - stir > _LONGEST_NAMING_FRAMES or self._last_named > stir:
+            return frame
+        return stir
 
 
 def _end(occurrence: Occurrence) -> list[Edge]:

@@ -1,8 +1,10 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
 from streamsed.detect.events import EventTracker
-from streamsed.sounds import Sound
+from streamsed.sounds import ANYTHING, Sound
 
 KNOCK = Sound("knock", threshold=0.5, min_frames=1, hold=0.6, gap_frames=2)
 
@@ -64,3 +66,33 @@ def test_a_new_version_keeps_an_event_open_and_disabling_its_sound_ends_it():
 
 def test_weak_scores_cannot_keep_an_event_on_for_ever():
     assert track([0.9] + [0.35] * 2000) == [(0, 251)]
+
+
+def track_beside_anything(anything, piece=4, **columns):
+    """Each sound's events, where the detector's last output is `anything`."""
+    sounds = [replace(KNOCK, name=name, crisp=name == "knock") for name in columns]
+    tracker = EventTracker()
+    tracker.follow([*sounds, Sound(ANYTHING, 0.85)])
+    scores = np.array([*columns.values(), anything], np.float32).T
+    steps = range(0, len(scores), piece)
+    edges = [e for i in steps for e in tracker.step(scores[i : i + piece], i)] + tracker.flush()
+    ended = (e.occurrence for e in edges if not e.start and not e.occurrence.sound.hidden)
+    return sorted((x.sound.name, x.onset, x.offset) for x in ended)
+
+
+@pytest.mark.parametrize("piece", [1, 4, 100])
+def test_a_sound_that_is_named_late_starts_where_something_began_to_stand_out(piece):
+    anything, kettle = [0, 0] + [1] * 10, [0] * 8 + [0.9] * 4
+    assert track_beside_anything(anything, piece, kettle=kettle) == [("kettle", 2, 12)]
+
+
+def test_a_stir_long_ago_or_one_that_another_sound_made_moves_no_onset():
+    assert track_beside_anything([1] * 24, kettle=[0] * 20 + [0.9] * 4) == [("kettle", 20, 24)]
+    both = track_beside_anything([1] * 8, dog=[0.9] * 4 + [0] * 4, kettle=[0] * 5 + [0.9] * 3)
+    assert both == [("dog", 0, 4), ("kettle", 5, 8)]
+
+
+def test_weak_scores_do_not_join_crisp_sounds_across_a_quiet_pause():
+    scores, anything = [0.9, 0.4, 0.4, 0.4, 0.4, 0.9], [1, 0, 0, 0, 0, 0]
+    events = track_beside_anything(anything, knock=scores, rain=scores)
+    assert events == [("knock", 0, 1), ("knock", 5, 6), ("rain", 0, 6)]

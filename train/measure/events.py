@@ -34,7 +34,8 @@ def events(scores: Floats, sounds: Sequence[Sound]) -> list[Labelled]:
     ended = (
         edge.occurrence for edge in tracker.step(scores, 0) + tracker.flush() if not edge.start
     )
-    return [(x.sound.name, x.onset * FRAME_S, x.offset * FRAME_S) for x in ended if x.sound.enabled]
+    shown = (x for x in ended if x.sound.enabled and not x.sound.hidden)
+    return [(x.sound.name, x.onset * FRAME_S, x.offset * FRAME_S) for x in shown]
 
 
 def scenes(corpus: Corpus, split: str, count: int, rng: Generator) -> list[Scene]:

@@ -13,7 +13,7 @@ from train.teacher import Teacher, sound_logits
 
 class Listener(Protocol):
     def scores(self, samples: Floats) -> Floats:
-        """`[frames, sounds]`, from the first sample on."""
+        """`[frames, sounds]`, from the first sample on. Ours has its last output too."""
 
 
 class Ours:
@@ -21,7 +21,7 @@ class Ours:
         self._detector = detector
 
     def scores(self, samples: Floats) -> Floats:
-        return self._detector.score(samples).scores[LOOKAHEAD_FRAMES:, :-1]
+        return self._detector.score(samples).scores[LOOKAHEAD_FRAMES:]
 
 
 class Peer:
