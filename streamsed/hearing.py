@@ -114,9 +114,8 @@ class Hearing:
                 self._heard.edges.append(edge)
         for due in self._schedule.step(edges, self.now) if self._captions else ():
             span = self._span(due)
-            if not due.to_count or any(
-                x.label in span.news and x.bursts > 1 for x in span.mentions
-            ):
+            news = [x for x in span.mentions if x.label in span.news]
+            if any(x.bursts > 1 if due.to_count else not x.only_hiss for x in news):
                 self._heard.spans.append(span)
 
     def _span(self, due: Due) -> Span:

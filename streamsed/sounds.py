@@ -20,6 +20,7 @@ class Sound:
     name: str
     threshold: float = 0.5  # an event starts once `min_frames` frames have scored this
     min_frames: int = 1
+    rival: str = ""  # and more than this other sound
     hold: float = 0.6  # it lasts while frames score this share of the threshold
     crisp: bool = False  # but a weak frame counts only while something stands out
     gap_frames: int = 6  # and ends after a pause of more frames than this

@@ -10,6 +10,7 @@ from streamsed.audio.decode import read_short
 from streamsed.audio.effects import at_level, gain, noise
 from streamsed.audio.synth import repeat, seconds, tone
 from tests import made
+from train import gadgets
 
 
 def heard(samples):
@@ -40,6 +41,9 @@ NOTHING = {
     "50 Hz hum": lambda: 0.05 * np.sin(2 * np.pi * 50 * seconds(30)),
     "60 Hz buzz": lambda: 0.02 * tone(60, 30, [(n, 1 / n) for n in range(1, 9)]),
     "white hiss": lambda: at_level(noise(np.random.default_rng(0), 480_000, 0), -45),
+    "room tone after digital silence": lambda: np.pad(
+        at_level(noise(np.random.default_rng(0), 48_000, 1), -60), 160_000
+    ),
     "pink hiss": lambda: at_level(noise(np.random.default_rng(0), 480_000, 1), -45),
 }
 
@@ -54,6 +58,12 @@ def test_an_oven_timer_is_not_a_smoke_alarm_and_is_counted():
     result = heard(made.room(made.oven_timer()))
     assert [event.label for event in result.events] == ["beep"]
     assert result.captions[-1].text == "something beeps three times"
+
+
+def test_appliances_beeps_seldom_pass_for_smoke():
+    rng = np.random.default_rng(0)
+    beeps = [made.room(gadgets.beep(rng), seed=seed) for seed in range(100)]
+    assert sum("smoke_alarm" in labels(x) for x in beeps) <= 4
 
 
 def test_a_co_alarm_is_one_event_and_is_known_by_its_first_four_pulses():

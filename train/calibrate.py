@@ -29,16 +29,16 @@ _HEAD_WEIGHTS = (0.4, 0.8, 0.4)
 # Chosen on scenes made from `val`. A causal detector grows sure only as a sound goes on, so a low
 # `hold` is what finds the onset.
 _RULES = {
-    Kind.HIT: Sound("", 0.4, min_frames=1, hold=0.18, crisp=True, gap_frames=4),
-    Kind.CALL: Sound("", 0.35, min_frames=2, hold=0.18, crisp=True, gap_frames=7),
+    Kind.HIT: Sound("", 0.35, min_frames=1, hold=0.18, crisp=True, gap_frames=4),
+    Kind.CALL: Sound("", 0.3, min_frames=2, hold=0.18, crisp=True, gap_frames=7),
     Kind.STEADY: Sound("", 0.3, min_frames=5, hold=0.12, gap_frames=16, lull_frames=250),
     Kind.PATTERN: Sound("", 0.3, min_frames=5, hold=0.2, gap_frames=28, lull_frames=100),
 }
 _EXCEPTIONS: dict[str, dict[str, Any]] = {
-    # Each alert is as keen as its false alarms allow. An oven's beeps are over too soon for smoke.
-    "smoke_alarm": {"threshold": 0.06, "min_frames": 14, "hold": 0.6},
+    # Each alert is as keen as its false alarms allow. An oven's beeps must not pass for smoke.
+    "smoke_alarm": {"threshold": 0.1, "min_frames": 11, "rival": "beep", "hold": 0.6},
     "doorbell": {"threshold": 0.15, "hold": 0.4},
-    "baby_cry": {"threshold": 0.15, "min_frames": 3, "hold": 0.4, "lull_frames": 100},
+    "baby_cry": {"threshold": 0.1, "min_frames": 3, "hold": 0.4, "lull_frames": 100},
     "glass_break": {"threshold": 0.5, "min_frames": 2, "hold": 0.15},
     # Four pulses every six seconds are one alarm. A bird can pass for a part of them.
     "co_alarm": {"min_frames": 6, "gap_frames": 80},

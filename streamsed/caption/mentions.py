@@ -10,10 +10,14 @@ from streamsed.caption.schedule import MOST_MENTIONS
 from streamsed.caption.vocabulary import COUNTS
 from streamsed.detect.events import Occurrence
 from streamsed.detect.frames import Frames
+from streamsed.sounds import ANYTHING
 from streamsed.timing import FRAME_S
 
 MOST_COUNTED = len(COUNTS) - 1
 FACTS = 8 + MOST_COUNTED + 2
+
+_FAINT = -1.5  # the loudness of noise at about -54 dBFS
+_SURE = 0.99
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,6 +29,11 @@ class Mention:
     score: float
     loudness: float  # the log of its highest mel power
     bursts: int
+
+    @property
+    def only_hiss(self) -> bool:
+        """After digital silence, as when a noise gate opens, even a room's own tone stands out."""
+        return self.label == ANYTHING and self.loudness < _FAINT and self.score < _SURE
 
 
 @dataclass(frozen=True, slots=True)

@@ -45,6 +45,7 @@ class EventTracker:
         self._sounds: Sequence[Sound] = ()
         self._holds = np.zeros(0, np.float32)
         self._open: dict[int, Occurrence] = {}
+        self._columns: dict[str, int] = {}
         self._anything: int | None = None  # its column
         self._stir: int | None = None  # the first frame of what stands out now
         self._last_named = -np.inf  # the last frame of any event
@@ -56,7 +57,8 @@ class EventTracker:
         gone = [x for x, column in moved.items() if column is None]
         self._open = {column: x for x, column in moved.items() if column is not None}
         self._sounds = sounds
-        self._anything = next((i for i, x in enumerate(sounds) if x.name == ANYTHING), None)
+        self._columns = {sound.name: i for i, sound in enumerate(sounds)}
+        self._anything = self._columns.get(ANYTHING)
         self._holds = np.array([sound.threshold * sound.hold for sound in sounds], np.float32)
         return [edge for occurrence in gone for edge in _end(occurrence)]
 
@@ -75,15 +77,15 @@ class EventTracker:
             elif self._stir is None:
                 self._stir = frame
             for column in columns:
-                edges += self._advance(column, frame, row[column], anything >= _STANDING_OUT)
+                edges += self._advance(column, frame, row, anything >= _STANDING_OUT)
         return edges
 
     def flush(self) -> list[Edge]:
         closing, self._open = self._open, {}
         return [edge for occurrence in closing.values() for edge in _end(occurrence)]
 
-    def _advance(self, column: int, frame: int, score: float, stands_out: bool) -> list[Edge]:
-        sound, occurrence = self._sounds[column], self._open.get(column)
+    def _advance(self, column: int, frame: int, row: list[float], stands_out: bool) -> list[Edge]:
+        sound, score, occurrence = self._sounds[column], row[column], self._open.get(column)
         if score < sound.threshold * (sound.hold if stands_out or not sound.crisp else 1):
             if occurrence and frame - occurrence.offset >= sound.gap_frames:
                 return _end(self._open.pop(column))
@@ -100,7 +102,8 @@ class EventTracker:
             occurrence = self._open[column] = Occurrence(sound, self._onset(frame), frame)
         occurrence.offset = frame + 1
         occurrence.score = max(occurrence.score, score)
-        if score >= sound.threshold:
+        rival = self._columns.get(sound.rival)
+        if score >= sound.threshold and (rival is None or score >= row[rival]):
             occurrence.strong_frames += 1
             occurrence.last_strong = frame
         if occurrence.strong_frames < sound.min_frames:

@@ -1,3 +1,4 @@
+import time
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
@@ -114,7 +115,13 @@ def test_auto_takes_the_gpu_only_for_work_at_which_it_is_faster(model, monkeypat
 
 def test_streams_that_share_calls_get_the_scores_that_they_get_alone(model, audio, monkeypatch):
     detector, sizes, run = Detector(model.base, "cpu", fp32=True), [], Batcher._run
-    monkeypatch.setattr(Batcher, "_run", lambda *x: sizes.append(len(x[1])) or run(*x))
+
+    def slow_run(batcher, calls):
+        sizes.append(len(calls))
+        time.sleep(0.002)  # the other streams get their turn, even on a busy machine
+        return run(batcher, calls)
+
+    monkeypatch.setattr(Batcher, "_run", slow_run)
     # Shorter ones end early, so their rows go to streams that start later.
     jobs = [(np.roll(audio, i * 9000)[: (6 + i) * HOP_SAMPLES], 1 + i % 2) for i in range(12)]
     alone = [streamed(detector, *job).scores for job in jobs]

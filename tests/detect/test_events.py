@@ -96,3 +96,11 @@ def test_weak_scores_do_not_join_crisp_sounds_across_a_quiet_pause():
     scores, anything = [0.9, 0.4, 0.4, 0.4, 0.4, 0.9], [1, 0, 0, 0, 0, 0]
     events = track_beside_anything(anything, knock=scores, rain=scores)
     assert events == [("knock", 0, 1), ("knock", 5, 6), ("rain", 0, 6)]
+
+
+@pytest.mark.parametrize(("beep", "heard"), [([0.8] * 4, False), ([0.8, 0.8, 0.1, 0.1], True)])
+def test_a_sound_starts_only_where_it_beats_its_rival(beep, heard):
+    tracker = EventTracker()
+    tracker.follow([Sound("smoke_alarm", 0.1, min_frames=2, rival="beep"), Sound("beep")])
+    edges = tracker.step(np.array([[0.4] * 4, beep], np.float32).T, 0)
+    assert ("smoke_alarm" in {x.occurrence.sound.name for x in edges}) == heard
