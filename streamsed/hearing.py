@@ -12,7 +12,8 @@ from streamsed.caption.schedule import CaptionSchedule, Due
 from streamsed.detect.detector import DetectorStream
 from streamsed.detect.events import Edge, EventTracker
 from streamsed.detect.frames import Frames
-from streamsed.detect.signature import SIGNATURE_HOPS
+from streamsed.detect.hiss import only_hiss
+from streamsed.detect.signature import ACTIVE, SIGNATURE_HOPS
 from streamsed.loaded import LoadedModel
 from streamsed.model.version import Version
 from streamsed.sounds import Sound, SoundSetting
@@ -102,6 +103,9 @@ class Hearing:
             hop = frames[start : start + HOP_FRAMES] if len(frames) > HOP_FRAMES else frames
             self._window.append(hop)
             scores = self._taught.scores(self._window)
+            if hop.scores[:, -1].max() >= ACTIVE and only_hiss(hop.mel):
+                scores = scores.copy()
+                scores[:, hop.scores.shape[1] - 1] = 0
             self._heard.hops.append(hop)
             self._heard.scores.append(scores)
             edges = self._tracker.step(scores, self.now)
@@ -114,8 +118,9 @@ class Hearing:
                 self._heard.edges.append(edge)
         for due in self._schedule.step(edges, self.now) if self._captions else ():
             span = self._span(due)
-            news = [x for x in span.mentions if x.label in span.news]
-            if any(x.bursts > 1 if due.to_count else not x.only_hiss for x in news):
+            if not due.to_count or any(
+                x.label in span.news and x.bursts > 1 for x in span.mentions
+            ):
                 self._heard.spans.append(span)
 
     def _span(self, due: Due) -> Span:

@@ -54,6 +54,11 @@ def test_silence_hum_and_hiss_give_no_event_and_no_caption(name):
     assert (result.events, result.captions) == ([], [])
 
 
+def test_a_faint_unknown_sound_still_gets_a_caption():
+    rustle = noise(np.random.default_rng(0), 16000, 1) * np.sin(9 * seconds(1)) ** 4
+    assert heard(made.room(rustle, db=-60)).captions
+
+
 def test_an_oven_timer_is_not_a_smoke_alarm_and_is_counted():
     result = heard(made.room(made.oven_timer()))
     assert [event.label for event in result.events] == ["beep"]

@@ -7,8 +7,8 @@ import numpy as np
 from numpy.random import Generator
 
 from streamsed.arrays import Floats
-from streamsed.caption.mentions import Mention, Span, count_bursts, facts, loudness, pooled_features
-from streamsed.detect.mel import LogMel
+from streamsed.caption.mentions import Mention, Span, count_bursts, facts, pooled_features
+from streamsed.detect.mel import LogMel, loudness
 from streamsed.sounds import ANYTHING
 from streamsed.timing import FRAME_SAMPLES
 from train.phrases import COUNTED, FINER, PHRASES, UNKNOWN, VAGUEST, counted

@@ -10,14 +10,11 @@ from streamsed.caption.schedule import MOST_MENTIONS
 from streamsed.caption.vocabulary import COUNTS
 from streamsed.detect.events import Occurrence
 from streamsed.detect.frames import Frames
-from streamsed.sounds import ANYTHING
+from streamsed.detect.mel import loudness
 from streamsed.timing import FRAME_S
 
 MOST_COUNTED = len(COUNTS) - 1
 FACTS = 8 + MOST_COUNTED + 2
-
-_FAINT = -1.5  # the loudness of noise at about -54 dBFS
-_SURE = 0.99
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,11 +26,6 @@ class Mention:
     score: float
     loudness: float  # the log of its highest mel power
     bursts: int
-
-    @property
-    def only_hiss(self) -> bool:
-        """After digital silence, as when a noise gate opens, even a room's own tone stands out."""
-        return self.label == ANYTHING and self.loudness < _FAINT and self.score < _SURE
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,12 +62,6 @@ def mention(occurrence: Occurrence, window: Frames, first_frame: int) -> Mention
         loudness=float(envelope.max()),
         bursts=count_bursts(envelope) if occurrence.sound.countable else 0,
     )
-
-
-def loudness(mel: Floats) -> Floats:
-    """The log of the total power of each pair of steps in `[..., mels]`."""
-    total: Floats = np.log(np.exp(mel).reshape(-1, 2 * mel.shape[-1]).sum(axis=1))
-    return total
 
 
 def count_bursts(envelope: Floats) -> int:

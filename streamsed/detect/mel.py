@@ -45,3 +45,9 @@ class LogMel:
         mel: Floats = power @ self._filters
         mel += POWER_FLOOR
         return np.log(mel, out=mel)
+
+
+def loudness(mel: Floats) -> Floats:
+    """The log of the total power of each pair of steps in `[..., mels]`."""
+    total: Floats = np.log(np.exp(mel).reshape(-1, 2 * mel.shape[-1]).sum(axis=1))
+    return total
