@@ -10,16 +10,15 @@ from tqdm import trange
 
 from streamsed.arrays import Floats
 from streamsed.audio.effects import at_level
-from streamsed.detect.mel import LogMel
 from streamsed.nets.detector import DetectorNet
-from streamsed.timing import HOP_SAMPLES, LOOKAHEAD_FRAMES
-from train.calibrate import head_weights
+from streamsed.timing import HOP_SAMPLES
+from train.calibrate import head_weights, peak_logits
 from train.corpus import Clip
 from train.measure import alerts, ranking
 from train.metrics.events import macro
 from train.recipe import RATE, Recipe
 from train.scenes import LEVEL_DB, SceneMaker
-from train.shards import STYLES, Style, batches, last_shard, mel_filters, write_shard
+from train.shards import STYLES, Style, batches, last_shard, write_shard
 from train.student import SHAPE, Student
 from train.trainer import Trainer
 from train.workspace import Workspace
@@ -97,11 +96,6 @@ def _under_music(work: Workspace, audio: Sequence[Floats]) -> Iterator[Floats]:
         yield at_level(samples, LEVEL_DB) + at_level(bed, LEVEL_DB)
 
 
-@torch.no_grad()
 def _mean_precision(net: DetectorNet, audio: Sequence[Floats], clips: Sequence[Clip]) -> float:
-    peaks = []
-    for samples in audio:
-        padded = np.pad(samples, (0, -len(samples) % HOP_SAMPLES + HOP_SAMPLES))
-        logits, _ = net(torch.from_numpy(LogMel(mel_filters())(padded))[None])
-        peaks.append(logits[0, LOOKAHEAD_FRAMES:].amax(0).numpy())
+    peaks = [peak_logits(net, np.pad(x, (0, -len(x) % HOP_SAMPLES + HOP_SAMPLES))) for x in audio]
     return macro(ranking.average_precisions(np.array(peaks), clips))

@@ -11,6 +11,7 @@ from sklearn.metrics import precision_score
 from torch import Tensor
 from torch.nn import functional as F
 
+from streamsed.arrays import Floats
 from streamsed.detect.mel import LogMel
 from streamsed.nets.detector import DetectorNet
 from streamsed.sounds import ANYTHING, DEFAULT_ALERTS, Sound
@@ -61,13 +62,19 @@ def head_weights(teacher: Teacher) -> Tensor:
 
 
 @torch.no_grad()
+def peak_logits(net: DetectorNet, samples: Floats) -> Floats:
+    """Each output's highest logit over a whole number of hops."""
+    logits, _ = net(torch.from_numpy(LogMel(mel_filters())(samples))[None])
+    peaks: Floats = logits[0, LOOKAHEAD_FRAMES:].amax(0).numpy()
+    return peaks
+
+
 def scene_peaks(net: DetectorNet, scenes: Iterable[Scene]) -> tuple[Tensor, Tensor, Tensor]:
     """Each sound's highest logit in each scene, whether it was there, and whether that is known."""
-    filters, rows = mel_filters(), []
+    rows = []
     for scene in scenes:
-        logits, _ = net(torch.from_numpy(LogMel(filters)(scene.heard))[None])
         present = scene.present.any(axis=0)
-        peaks = logits[0, LOOKAHEAD_FRAMES:].amax(0).numpy()
+        peaks = peak_logits(net, scene.heard)
         rows.append((peaks, present, present | scene.known.all(axis=0)))
     table = torch.from_numpy(np.array(rows, np.float32)[:, :, :-1])
     return table[:, 0], table[:, 1], table[:, 2]
