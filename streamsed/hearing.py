@@ -12,8 +12,8 @@ from streamsed.caption.schedule import CaptionSchedule, Due
 from streamsed.detect.detector import DetectorStream
 from streamsed.detect.events import Edge, EventTracker
 from streamsed.detect.frames import Frames
-from streamsed.detect.hiss import only_hiss
-from streamsed.detect.signature import ACTIVE, SIGNATURE_HOPS
+from streamsed.detect.hiss import without_hiss
+from streamsed.detect.signature import SIGNATURE_HOPS
 from streamsed.loaded import LoadedModel
 from streamsed.model.version import Version
 from streamsed.sounds import Sound, SoundSetting
@@ -102,10 +102,7 @@ class Hearing:
         for start in range(0, len(frames), HOP_FRAMES):
             hop = frames[start : start + HOP_FRAMES] if len(frames) > HOP_FRAMES else frames
             self._window.append(hop)
-            scores = self._taught.scores(self._window)
-            if hop.scores[:, -1].max() >= ACTIVE and only_hiss(hop.mel):
-                scores = scores.copy()
-                scores[:, hop.scores.shape[1] - 1] = 0
+            scores = without_hiss(self._taught.scores(self._window), hop)
             self._heard.hops.append(hop)
             self._heard.scores.append(scores)
             edges = self._tracker.step(scores, self.now)

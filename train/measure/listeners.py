@@ -7,6 +7,7 @@ from scipy.special import expit
 
 from streamsed.arrays import Floats
 from streamsed.detect.detector import Detector
+from streamsed.detect.hiss import without_hiss
 from streamsed.timing import HOP_FRAMES, HOP_SAMPLES, LOOKAHEAD_FRAMES
 from train.teacher import Teacher, sound_logits
 
@@ -21,7 +22,9 @@ class Ours:
         self._detector = detector
 
     def scores(self, samples: Floats) -> Floats:
-        return self._detector.score(samples).scores[LOOKAHEAD_FRAMES:]
+        frames = self._detector.score(samples)
+        hops = (frames[i : i + HOP_FRAMES] for i in range(0, len(frames), HOP_FRAMES))
+        return np.concatenate([without_hiss(x.scores, x) for x in hops])[LOOKAHEAD_FRAMES:]
 
 
 class Peer:
