@@ -108,6 +108,8 @@ class SceneMaker:
     def bed(self) -> Scene:
         """Music, talk, kitchen work or a steady sound all the way through, to lay under a scene."""
         kind = self._rng.choice(list(_BEDS), p=list(_BEDS.values()))
+        if kind == "kitchen":
+            return self.mix(self._throughout(self._kitchen_part))
         if kind == "steady":
             kind = self._rng.choice([s for s in self.sounds if KINDS[s] is Kind.STEADY])
         return self.mix(self._bed(kind))
@@ -129,10 +131,15 @@ class SceneMaker:
 
     def part(self, sound: str | None, place: float) -> Part:
         """An example of `sound` (of something else, for None), centred near `place` in 0..1."""
+        return self._placed(*self.example(sound), KINDS[sound] if sound else Kind.CALL, place)
+
+    def _kitchen_part(self) -> Part:
+        return self._placed(*self._unnamed(self._kitchen), Kind.CALL, 0)
+
+    def _placed(self, clip: Clip, samples: Floats, kind: Kind, place: float) -> Part:
         rng = self._rng
-        clip, samples = self.example(sound)
         samples = samples[:WINDOW_SAMPLES]
-        active = _activity(samples, KINDS.get(sound or "", Kind.CALL))
+        active = _activity(samples, kind)
         if self._distort:
             samples = degrade(rng, resonate(rng, samples))[: len(samples)]
         start = round(place * WINDOW_FRAMES - len(active) / 2)
@@ -145,7 +152,10 @@ class SceneMaker:
 
     def _bed(self, sound: str) -> list[Part]:
         """One sound all the way through, as from a television."""
-        return _in_turn(lambda: self.part(sound, 0), float(gain(self._rng.uniform(-9, 1))))
+        return self._throughout(lambda: self.part(sound, 0))
+
+    def _throughout(self, next_part: Callable[[], Part]) -> list[Part]:
+        return _in_turn(next_part, float(gain(self._rng.uniform(-9, 1))))
 
     def mix(self, parts: list[Part]) -> Scene:
         rng = self._rng
@@ -162,10 +172,8 @@ class SceneMaker:
 
     def example(self, sound: str | None) -> tuple[Clip, Floats]:
         rng = self._rng
-        if sound is None or sound == "kitchen":
-            pool = self._kitchen if sound else self._others[rng.integers(len(self._others))]
-            clip = pool.draw(rng)
-            return clip, self._cut(clip, log_uniform(rng, 1, 5))
+        if sound is None:
+            return self._unnamed(self._others[rng.integers(len(self._others))])
         if sound in FAMILIES and self._distort:
             family, share = FAMILIES[sound]
             if rng.random() < share or not self._pools[sound].clips:
@@ -179,6 +187,10 @@ class SceneMaker:
         lasting = KINDS[sound] in (Kind.STEADY, Kind.PATTERN) or sound == "speech"
         samples = self._cut(clip, log_uniform(rng, 2, 15) if lasting else rng.uniform(1.2, 5))
         return clip, samples
+
+    def _unnamed(self, pool: _Pool) -> tuple[Clip, Floats]:
+        clip = pool.draw(self._rng)
+        return clip, self._cut(clip, log_uniform(self._rng, 1, 5))
 
     def _cut(self, clip: Clip, length_s: float) -> Floats:
         """Up to `length_s` of `clip`, from where something happens in it."""
