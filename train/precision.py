@@ -1,8 +1,12 @@
-"""Trains in bfloat16 only where the hardware has it. Elsewhere it is some 70 times slower."""
+"""Where training runs, and in what precision. Without hardware, bfloat16 is 70 times slower."""
 
 import torch
 
 _CPU_FEATURES = ("avx512_bf16", "amx_bf16")
+
+
+def device() -> str:
+    return "cuda" if torch.cuda.is_available() else "cpu"
 
 
 def has_bfloat16(device: str) -> bool:

@@ -7,6 +7,7 @@ from torch import Tensor
 
 from train.mean_teacher import ramp
 from train.optimise import Optimiser, blend
+from train.precision import device
 from train.recipe import Recipe
 from train.shards import Batch
 from train.student import Student
@@ -20,7 +21,7 @@ _AVERAGE_DECAY = 0.98
 class Trainer:
     def __init__(self, student: Student, recipe: Recipe) -> None:
         torch.set_flush_denormal(True)
-        self._device = "cuda" if torch.cuda.is_available() else "cpu"
+        self._device = device()
         self.student, self._recipe = student.to(self._device), recipe
         self.averaged = copy.deepcopy(student).eval()
         self._optimiser = Optimiser(student, student.net)

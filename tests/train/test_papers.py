@@ -10,6 +10,7 @@ from tests import made
 from train.__main__ import main
 from train.mean_teacher import ramp
 from train.papers import desed
+from train.papers.sed import Variant
 from train.papers.sed_net import PaperNet
 
 
@@ -48,6 +49,11 @@ def test_the_preset_has_the_papers_shapes(levels):
 def test_the_ramp_rises_to_one_and_stays():
     wanted = [math.exp(-5), math.exp(-1.25), 1, 1]
     assert [ramp(x, 100) for x in (0, 50, 100, 300)] == pytest.approx(wanted)
+
+
+def test_the_rate_is_the_papers_and_falls_with_the_root_of_a_smaller_batch():
+    rates = [Variant(multi_scale=True, mean_teacher=False, batch=x).rate for x in (32, 128, 512)]
+    assert rates == pytest.approx([5e-4, 1e-3, 1e-3])
 
 
 def test_a_long_recording_is_cut_into_clips_with_its_events(own_data, wav):

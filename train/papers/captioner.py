@@ -13,9 +13,8 @@ from streamsed.detect.mel import POWER_FLOOR
 from streamsed.nets.caption_batch import padded, written_before
 from train.metrics.cider import words
 from train.papers.caption_sets import Described
-from train.papers.loop import device
 from train.papers.wave_transformer import WaveTransformer
-from train.precision import mixed_precision
+from train.precision import device, mixed_precision
 
 _LONGEST_WORDS = 22
 

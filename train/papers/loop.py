@@ -17,6 +17,7 @@ from torch import Tensor, distributed, nn
 from tqdm import tqdm
 
 from streamsed.errors import UsageError
+from train.precision import device
 
 T = TypeVar("T")
 Curve = list[dict[str, float]]
@@ -59,10 +60,6 @@ def processes() -> Iterator[None]:
         yield
     finally:
         distributed.destroy_process_group()
-
-
-def device() -> str:
-    return "cuda" if torch.cuda.is_available() else "cpu"
 
 
 def in_first_process(work: Callable[[], T]) -> T:

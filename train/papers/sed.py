@@ -19,13 +19,14 @@ from train.metrics.events import Labelled, error_rate, event_f1, macro, runs, se
 from train.metrics.psds import SCENARIOS, psds
 from train.optimise import blend
 from train.papers.desed import CLIP_S, CLIP_STEPS, Clip, DataSet
-from train.papers.loop import Curve, Plan, Task, device, train
+from train.papers.loop import Curve, Plan, Task, train
 from train.papers.sed_net import FRAME_STEPS, PaperNet
-from train.precision import mixed_precision
+from train.precision import device, mixed_precision
 
 _FRAMES = CLIP_STEPS // FRAME_STEPS
 _FRAME_S = CLIP_S / _FRAMES
 _SUPERVISED_STEPS, _MEAN_TEACHER_STEPS = 3100, 30_000
+_BATCH, _RATE = 128, 1e-3
 _MIX = {"weak": 1, "strong": 1, "unlabelled": 2}
 # The paper gives neither of these. They are in the range of the DCASE baseline that it follows.
 _TEACHER_DECAY, _TEACHER_NOISE = 0.999, 0.5
@@ -38,7 +39,7 @@ class Variant:
     multi_scale: bool
     mean_teacher: bool
     blocks: int = 3
-    batch: int = 128
+    batch: int = _BATCH
     steps: int | None = None
     seed: int = 0
 
@@ -46,6 +47,11 @@ class Variant:
     def name(self) -> str:
         scale = "multi-scale" if self.multi_scale else "single-scale"
         return f"{scale}-{'mean-teacher' if self.mean_teacher else 'supervised'}"
+
+    @property
+    def rate(self) -> float:
+        """Lower for a smaller batch, where the paper's can stall the multi-scale network."""
+        return _RATE * math.sqrt(min(self.batch / _BATCH, 1))
 
 
 class Detection(Task):
@@ -64,7 +70,9 @@ class Detection(Task):
         steps = variant.steps or (_MEAN_TEACHER_STEPS if self.teacher else _SUPERVISED_STEPS)
         epoch = max(math.ceil(len(data.parts[x]) / count) for x, count in self._counts.items())
         self._third = max(steps // 3, 1)
-        self.plan = Plan(steps, epoch, 1e-3, variant.seed, (0.9, 0.98), self._third, patience=10)
+        self.plan = Plan(
+            steps, epoch, variant.rate, variant.seed, (0.9, 0.98), self._third, patience=10
+        )
 
     @property
     def net(self) -> PaperNet:
