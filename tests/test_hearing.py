@@ -84,6 +84,13 @@ def test_birds_raise_no_alarm(shared):
     assert not found & {"smoke_alarm", "co_alarm"}
 
 
+def test_kitchen_work_is_not_breaking_glass(shared):
+    kitchen = listed(shared, source="kitchen20", split="val")
+    found = {x.label for path in kitchen for x in streamsed.analyze(path).events}
+    assert "dishes" in found
+    assert "glass_break" not in found
+
+
 def test_a_caption_gives_the_order():
     result = heard(made.room((1, made.oven_timer()), (3, made.doorbell())))
     assert result.captions[-1].text.endswith(", then the doorbell rings")

@@ -39,8 +39,9 @@ _EXCEPTIONS: dict[str, dict[str, Any]] = {
     # Each alert is as keen as its false alarms allow. An oven's beeps must not pass for smoke.
     "smoke_alarm": {"threshold": 0.1, "min_frames": 11, "rival": "beep", "hold": 0.6},
     "doorbell": {"threshold": 0.15, "hold": 0.4},
-    "baby_cry": {"threshold": 0.1, "min_frames": 3, "hold": 0.4, "lull_frames": 100},
-    "glass_break": {"threshold": 0.5, "min_frames": 2, "hold": 0.15},
+    "baby_cry": {"threshold": 0.1, "min_frames": 7, "hold": 0.4, "lull_frames": 100},
+    # A clash of dishes can score as high as breaking glass, but not for as long.
+    "glass_break": {"threshold": 0.25, "min_frames": 6, "hold": 0.3},
     # Four pulses every six seconds are one alarm. A bird can pass for a part of them.
     "co_alarm": {"min_frames": 6, "gap_frames": 80},
     "running_water": {"threshold": 0.4, "hold": 0.1},
