@@ -99,8 +99,7 @@ class Hearing:
         return heard
 
     def _follow(self, frames: Frames) -> None:
-        for start in range(0, len(frames), HOP_FRAMES):
-            hop = frames[start : start + HOP_FRAMES] if len(frames) > HOP_FRAMES else frames
+        for hop in frames.hops():
             self._window.append(hop)
             scores = without_hiss(self._taught.scores(self._window), hop)
             self._heard.hops.append(hop)

@@ -23,6 +23,11 @@ class Frames:
     def __getitem__(self, span: slice) -> "Frames":
         return Frames(self.scores[span], self.features[span], self.mel[span])
 
+    def hops(self) -> list["Frames"]:
+        if len(self) == HOP_FRAMES:
+            return [self]
+        return [self[start : start + HOP_FRAMES] for start in range(0, len(self), HOP_FRAMES)]
+
     def hop_scores(self) -> Floats:
         """`[hops, outputs]`: the highest in each hop."""
         highest: Floats = self.scores.reshape(-1, HOP_FRAMES, self.scores.shape[1]).max(axis=1)

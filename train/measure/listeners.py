@@ -22,8 +22,7 @@ class Ours:
         self._detector = detector
 
     def scores(self, samples: Floats) -> Floats:
-        frames = self._detector.score(samples)
-        hops = (frames[i : i + HOP_FRAMES] for i in range(0, len(frames), HOP_FRAMES))
+        hops = self._detector.score(samples).hops()
         return np.concatenate([without_hiss(x.scores, x) for x in hops])[LOOKAHEAD_FRAMES:]
 
 
