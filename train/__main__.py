@@ -8,7 +8,7 @@ import numpy as np
 from streamsed.cli import Commands
 from train import corpus, debian, detector_run
 from train.ablate import ABLATIONS, ablate
-from train.fit_detector import Settings
+from train.fit_detector import Settings, average
 from train.measure.report import PARTS, Report
 from train.model_folder import ModelFolder
 from train.papers.commands import COMMANDS
@@ -59,6 +59,14 @@ def detector(
     """Train the detector, going on from the last checkpoint."""
     settings = Settings(Recipe(mean_teacher=mean_teacher), minutes, rate, settle, seed)
     detector_run.run(work, settings, all_sources=all_sources, model=start_from)
+
+
+@main.command("average")
+@click.argument("earlier", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@click.pass_obj
+def average_command(work: Workspace, earlier: Path) -> None:
+    """Replace the last checkpoint with the mean of it and an EARLIER one."""
+    average(work.checkpoint, earlier, work.shards(all_sources=True))
 
 
 @main.command("ablate")

@@ -1,7 +1,7 @@
 """What each part of the recipe is worth: short runs from scratch, scored on unseen sources."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -12,13 +12,14 @@ from streamsed.arrays import Floats
 from streamsed.audio.effects import at_level
 from streamsed.nets.detector import DetectorNet
 from streamsed.timing import HOP_SAMPLES
-from train.calibrate import head_weights, peak_logits
+from train.calibrate import peak_logits
 from train.corpus import Clip
+from train.heads import head_weights
 from train.measure import alerts, ranking
 from train.metrics.events import macro
 from train.recipe import RATE, Recipe
 from train.scenes import LEVEL_DB, SceneMaker
-from train.shards import STYLES, Style, batches, last_shard, write_shard
+from train.shards import BY_SOUND, STYLES, Style, batches, last_shard, write_shard
 from train.student import SHAPE, Student
 from train.trainer import Trainer
 from train.workspace import Workspace
@@ -26,7 +27,8 @@ from train.workspace import Workspace
 _BATCH_SCENES = 12
 _SHARDS = 16
 _SCENES: dict[str, Sequence[Style]] = {
-    "mixed": STYLES,
+    "all": STYLES,
+    "mixed": BY_SOUND,
     "rooms": (SceneMaker.bed, *[SceneMaker.scene] * 6),
     "plain": (SceneMaker.one_by_one,),  # as they were recorded, and with no gadgets
 }
@@ -38,19 +40,23 @@ _HALF_AS_WIDE = replace(
     feed_forward=SHAPE.feed_forward // 2,
     features=SHAPE.features // 2,
 )
+# Late starts slow a short run down, so the other parts are compared without them.
+_BASE = Recipe(start_late=False)
 
 
 @dataclass(frozen=True, slots=True)
 class Ablation:
-    recipe: Recipe = field(default_factory=Recipe)
+    recipe: Recipe = _BASE
     scenes: str = "mixed"
 
 
 ABLATIONS = {
-    "full": Ablation(),
-    "mean-teacher": Ablation(Recipe(mean_teacher=True)),
-    "no-beds": Ablation(Recipe(lay_beds=False)),
-    "no-distillation": Ablation(Recipe(distil=False)),
+    "base": Ablation(),
+    "late-starts": Ablation(Recipe()),
+    "shipped": Ablation(Recipe(), scenes="all"),
+    "mean-teacher": Ablation(replace(_BASE, mean_teacher=True)),
+    "no-beds": Ablation(replace(_BASE, lay_beds=False)),
+    "no-distillation": Ablation(replace(_BASE, distil=False)),
     "only-rooms": Ablation(scenes="rooms"),
     "no-scenes": Ablation(scenes="plain"),
 }
@@ -66,7 +72,7 @@ def ablate(work: Workspace, ablation: Ablation, steps: int, seed: int) -> dict[s
         trainer.find_gradients(next(arrays))
         trainer.step(2 * RATE * (1 - step / steps))
 
-    weights = head_weights(work.teacher)
+    weights = head_weights(work.teacher, {})
     weights[1:] *= ablation.recipe.distil
     last, averaged = (x.cpu().detector(weights) for x in (student, trainer.averaged))
     clips = ranking.judged(work.corpus.unseen_clips())

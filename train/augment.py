@@ -1,4 +1,4 @@
-"""Cheap changes to a batch's log-mels, by which a stored scene differs each time it is used."""
+"""Cheap changes to a batch, by which a stored scene differs each time it is used."""
 
 import math
 from dataclasses import dataclass
@@ -8,9 +8,13 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from streamsed.detect.mel import POWER_FLOOR
-from streamsed.timing import MELS
+from streamsed.timing import MELS, STEPS_PER_FRAME
+from train.shards import PATCH_STEP_FRAMES
 
 BED_SHARE = 0.4
+
+_WHOLE_SHARE = 0.27
+_SHORTEST_REMNANT_FRAMES = 8
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,6 +47,28 @@ class Beds:
 
     def lowest(self, values: Tensor) -> Tensor:
         return torch.minimum(values, values[self.rows])
+
+
+def started_late(batch: dict[str, Tensor]) -> dict[str, Tensor]:
+    """Mostly, cut up to half off the start of every scene.
+
+    Otherwise only backgrounds are heard without their onset, and a sound that is already going
+    passes for one. Where too little of a sound is left to name it, its label becomes unknown.
+    """
+    if torch.rand(()) < _WHOLE_SHARE:
+        return batch
+    patches = 1 + int(torch.randint((batch["logits"].shape[1] + 1) // 2, ()))
+    frames = patches * PATCH_STEP_FRAMES
+    present, known = batch["present"][:, frames:], batch["known"][:, frames:]
+    going = present.cumprod(1)
+    remnant = (going > 0) & (going.sum(1, keepdim=True) < _SHORTEST_REMNANT_FRAMES)
+    return {
+        "is_bed": batch["is_bed"],
+        "mel": batch["mel"][:, frames * STEPS_PER_FRAME :],
+        "present": present & ~remnant,
+        "known": known & ~remnant,
+        **{name: batch[name][:, patches:] for name in ("embedding", "logits", "sound_logits")},
+    }
 
 
 def other_microphones(mel: Tensor) -> Tensor:

@@ -1,4 +1,4 @@
-"""Mixes the heads, and scales each sound's score so that a threshold means the same for all."""
+"""Scales each sound's score so that a threshold means the same for all."""
 
 import logging
 from collections.abc import Iterable
@@ -20,12 +20,8 @@ from train.phrases import COUNTED
 from train.scenes import Scene
 from train.shards import mel_filters
 from train.sounds import KINDS, SOUNDS, Kind
-from train.teacher import Teacher
 
 log = logging.getLogger(__name__)
-
-# Own, teacher and probe heads. Chosen on sources that training had left out.
-_HEAD_WEIGHTS = (0.4, 0.8, 0.4)
 
 # Chosen on scenes made from `val`. A causal detector grows sure only as a sound goes on, so a low
 # `hold` is what finds the onset.
@@ -38,10 +34,10 @@ _RULES = {
 _EXCEPTIONS: dict[str, dict[str, Any]] = {
     # Each alert is as keen as its false alarms allow. An oven's beeps must not pass for smoke.
     "smoke_alarm": {"threshold": 0.1, "min_frames": 11, "rival": "beep", "hold": 0.6},
-    "doorbell": {"threshold": 0.15, "hold": 0.4},
+    "doorbell": {"threshold": 0.12, "hold": 0.4},
     "baby_cry": {"threshold": 0.1, "min_frames": 7, "hold": 0.4, "lull_frames": 100},
     # A clash of dishes can score as high as breaking glass, but not for as long.
-    "glass_break": {"threshold": 0.25, "min_frames": 6, "hold": 0.3},
+    "glass_break": {"threshold": 0.28, "min_frames": 6, "hold": 0.3},
     # Four pulses every six seconds are one alarm. A bird can pass for a part of them.
     "co_alarm": {"min_frames": 6, "gap_frames": 80},
     "running_water": {"threshold": 0.4, "hold": 0.1},
@@ -52,14 +48,6 @@ _EXCEPTIONS: dict[str, dict[str, Any]] = {
 }
 # A sound that is right less often than this when it is reported is off by default.
 _LEAST_TRUSTED_PRECISION = 1 / 3
-
-
-def head_weights(teacher: Teacher) -> Tensor:
-    """`[3, outputs]`. The last output has only its own head."""
-    weights = torch.tensor(_HEAD_WEIGHTS)[:, None].repeat(1, len(SOUNDS) + 1)
-    weights[1, :-1] *= torch.tensor([bool(classes) for classes in teacher.classes])
-    weights[:, -1] = torch.tensor([1, 0, 0])
-    return weights
 
 
 @torch.no_grad()

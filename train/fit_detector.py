@@ -8,15 +8,17 @@ import logging
 import time
 from collections import defaultdict
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 from tqdm import trange
 
 from streamsed.nets.weights import with_arrays
 from streamsed.packing import unpack
+from train.optimise import blend
 from train.recipe import Recipe
 from train.shards import batches
 from train.student import Student
@@ -75,6 +77,20 @@ def start_from(model: Path, shards: Path, checkpoint: Path) -> None:
         trainer.find_gradients(next(arrays))
         trainer.step(_HEAD_RATE * (1 - step / _HEAD_STEPS))
     _save(student, student, 0, checkpoint)
+
+
+@torch.no_grad()
+def average(checkpoint: Path, earlier: Path, shards: Path) -> None:
+    """Move `checkpoint` halfway back to one that it was trained on from."""
+    student, step = load_student(checkpoint)
+    blend(student, load_student(earlier)[0], 0.5)
+    # The mean of two networks' statistics is not the statistics of their mean.
+    for norm in (x for x in student.modules() if isinstance(x, nn.BatchNorm2d)):
+        norm.reset_running_stats()
+        norm.momentum = None
+    for arrays in islice(batches(shards, 2 * _BATCH_SCENES, np.random.default_rng(0)), 14):
+        student.losses({k: torch.from_numpy(x) for k, x in arrays.items()}, Recipe(), student)
+    _save(student, student, step, checkpoint)
 
 
 def fit(run: Run, worker: int) -> None:

@@ -11,4 +11,5 @@ class Recipe:
 
     distil: bool = True
     lay_beds: bool = True
+    start_late: bool = True
     mean_teacher: bool = False

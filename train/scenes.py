@@ -10,8 +10,10 @@ from scipy.ndimage import binary_closing
 
 from streamsed.arrays import Flags, Floats
 from streamsed.audio.effects import at_level, convolve, frame_levels_db, gain, noise, room_response
+from streamsed.audio.synth import tone
 from streamsed.timing import FRAME_SAMPLES, SAMPLE_RATE, WINDOW_FRAMES, WINDOW_SAMPLES
 from train.corpus import Clip, Corpus
+from train.debian import PACKAGES
 from train.distort import degrade, faster, resonate, saturate
 from train.gadgets import FAMILIES, hum, log_uniform
 from train.sounds import COLUMN, KINDS, OUTPUTS, PAUSE_FRAMES, SOUNDS, Kind
@@ -26,7 +28,7 @@ _EMPHASIS = {"speech": 2.5, "music": 2, "glass_break": 2.2, "baby_cry": 1.5, "di
 _EMPHASIS |= {"doorbell": 1.8, "smoke_alarm": 1.8, "door": 1.3, "co_alarm": 0.5, "dog": 1.3}
 _EMPHASIS |= {"running_water": 1.5, "vacuum_cleaner": 1.3, "bird": 1.3}
 # What goes on for minutes in a home, and how often.
-_BEDS = {"music": 0.42, "speech": 0.26, "kitchen": 0.17, "steady": 0.15}
+_BEDS = {"music": 0.36, "speech": 0.22, "kitchen": 0.15, "steady": 0.13, "hum": 0.14}
 _KITCHEN_SOURCES = {"kitchen20", "washroom"}
 
 
@@ -49,13 +51,26 @@ class Scene:
     known: Flags  # [frames, outputs]: whether `present` can be trusted frame by frame
 
 
-class _Pool:
-    """Draws clips so that a large source does not drown a small one."""
+def _by_source(clips: Sequence[Clip]) -> list[float]:
+    """Odds by which a large source does not drown a small one."""
+    sizes = Counter(clip.source for clip in clips)
+    return [max(sizes[clip.source], 25) ** -0.5 for clip in clips]
 
-    def __init__(self, clips: Sequence[Clip]) -> None:
+
+def _by_recording(clips: Sequence[Clip]) -> list[float]:
+    """Odds by which many cuts of one recording count for little more than one."""
+    lengths = Counter[str]()
+    for clip in clips:
+        lengths[clip.group] += clip.length
+    return [clip.length / lengths[clip.group] ** 0.5 for clip in clips]
+
+
+class _Pool:
+    def __init__(
+        self, clips: Sequence[Clip], odds: Callable[[Sequence[Clip]], list[float]] = _by_source
+    ) -> None:
         self.clips = clips
-        sizes = Counter(clip.source for clip in clips)
-        self._bounds = np.cumsum([max(sizes[clip.source], 25) ** -0.5 for clip in clips])
+        self._bounds = np.cumsum(odds(clips))
 
     def draw(self, rng: Generator) -> Clip:
         return self.clips[int(self._bounds.searchsorted(rng.random() * self._bounds[-1]))]
@@ -87,6 +102,7 @@ class SceneMaker:
                 if x.sounds == ("dishes",) or (x.source in _KITCHEN_SOURCES and not x.sounds)
             ]
         )
+        self._field = _Pool([x for x in clips if x.source not in PACKAGES], _by_recording)
         self.sounds = [s for s in SOUNDS if self._pools[s].clips or (distort and s in FAMILIES)]
         emphasis = np.array([_EMPHASIS.get(sound, 1) for sound in self.sounds])
         self._odds = emphasis / emphasis.sum()
@@ -106,17 +122,34 @@ class SceneMaker:
         return self.mix(parts)
 
     def bed(self) -> Scene:
-        """Music, talk, kitchen work or a steady sound all the way through, to lay under a scene."""
+        """Music, talk, kitchen work or something steady, to lay under all of a scene."""
         kind = self._rng.choice(list(_BEDS), p=list(_BEDS.values()))
+        if kind == "hum":
+            return self._hum()
         if kind == "kitchen":
-            return self.mix(self._throughout(self._kitchen_part))
+            return self.mix(self._throughout(lambda: self._drawn_part(self._kitchen)))
         if kind == "steady":
             kind = self._rng.choice([s for s in self.sounds if KINDS[s] is Kind.STEADY])
         return self.mix(self._bed(kind))
 
+    def _hum(self) -> Scene:
+        """However loud, it is only background: a whine at an alarm's pitch is no alarm."""
+        rng, length_s = self._rng, WINDOW_SAMPLES / SAMPLE_RATE
+        whine = tone(log_uniform(rng, 1500, 6500), length_s)
+        samples = at_level(whine if rng.random() < 0.6 else hum(rng, length_s), LEVEL_DB)
+        samples += noise(rng, WINDOW_SAMPLES) * gain(LEVEL_DB - rng.uniform(30, 110))
+        return Scene(samples, samples, [], *_laid([])[1:])
+
     def one_by_one(self) -> Scene:
         """Clips end to end, with no room and no background."""
-        parts = _in_turn(lambda: self.part(self._any_sound(_OTHER_SHARE), 0), 1)
+        return self._end_to_end(lambda: self.part(self._any_sound(_OTHER_SHARE), 0))
+
+    def any_recordings(self) -> Scene:
+        """Likewise, whatever their sound. Drawing by sound repeats a few microphones too often."""
+        return self._end_to_end(lambda: self._drawn_part(self._field))
+
+    def _end_to_end(self, next_part: Callable[[], Part]) -> Scene:
+        parts = _in_turn(next_part, 1)
         heard, present, known = _laid(parts)
         heard = heard + noise(self._rng, WINDOW_SAMPLES) * gain(LEVEL_DB - 70)
         return Scene(heard, heard, parts, present, known)
@@ -133,8 +166,9 @@ class SceneMaker:
         """An example of `sound` (of something else, for None), centred near `place` in 0..1."""
         return self._placed(*self.example(sound), KINDS[sound] if sound else Kind.CALL, place)
 
-    def _kitchen_part(self) -> Part:
-        return self._placed(*self._unnamed(self._kitchen), Kind.CALL, 0)
+    def _drawn_part(self, pool: _Pool) -> Part:
+        clip, samples = self._unnamed(pool)
+        return self._placed(clip, samples, KINDS[clip.sounds[0]] if clip.sounds else Kind.CALL, 0)
 
     def _placed(self, clip: Clip, samples: Floats, kind: Kind, place: float) -> Part:
         rng = self._rng

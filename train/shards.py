@@ -31,7 +31,8 @@ Batch = dict[str, NDArray[np.generic]]
 Style = Callable[[SceneMaker], Scene]
 
 # A sound is learned fastest where it is heard alone, and a home is seldom like that.
-STYLES: Sequence[Style] = (SceneMaker.bed, *(SceneMaker.scene, SceneMaker.one_by_one) * 3)
+BY_SOUND: Sequence[Style] = (SceneMaker.bed, *(SceneMaker.scene, SceneMaker.one_by_one) * 3)
+STYLES: Sequence[Style] = (*BY_SOUND, *[SceneMaker.any_recordings] * 2)
 
 
 @cache

@@ -23,6 +23,7 @@ from streamsed.packing import pack
 from streamsed.timing import HOP_FRAMES, LOOKAHEAD_FRAMES, MELS, WINDOW_HOPS
 from train import calibrate, caption_data, fit_captioner, fit_signature, phrases
 from train.fit_detector import load_student
+from train.heads import head_weights, teacher_precisions
 from train.model_folder import ModelFolder
 from train.scenes import Scene, SceneMaker
 from train.shards import mel_filters
@@ -45,7 +46,8 @@ def ship(work: Workspace, folder: ModelFolder, effort: float, seed: int) -> None
 
 def ship_detector(work: Workspace, folder: ModelFolder, effort: float, rng: Generator) -> None:
     """Calibrating and exporting the detector."""
-    net = load_student(work.checkpoint)[0].detector(calibrate.head_weights(work.teacher))
+    mix = head_weights(work.teacher, teacher_precisions(work.teacher, work.corpus))
+    net = load_student(work.checkpoint)[0].detector(mix)
     maker = SceneMaker(work.corpus, work.corpus.split("val"), rng)
     scenes = (maker.scene(other_share=0.4) for _ in range(int(1500 * effort)))
     sounds = calibrate.calibrate(net, *calibrate.scene_peaks(net, scenes))

@@ -8,7 +8,7 @@ from torch.nn import functional as F
 
 from streamsed.nets.detector import DetectorNet, DetectorShape
 from streamsed.timing import LOOKAHEAD_FRAMES
-from train.augment import BED_SHARE, Beds, other_microphones
+from train.augment import BED_SHARE, Beds, other_microphones, started_late
 from train.mean_teacher import consistency
 from train.precision import mixed_precision
 from train.recipe import Recipe
@@ -60,6 +60,8 @@ class Student(nn.Module):
         self, batch: dict[str, Tensor], recipe: Recipe, averaged: "Student"
     ) -> dict[str, Tensor]:
         """`averaged` is the mean teacher, if the recipe has one."""
+        if recipe.start_late:
+            batch = started_late(batch)
         beds = Beds.chosen(batch["is_bed"], BED_SHARE * recipe.lay_beds)
         mel = batch["mel"].float()
         present, known = (batch[x][:, :-LOOKAHEAD_FRAMES].float() for x in ("present", "known"))

@@ -1,13 +1,16 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 import torch
 
 from streamsed.nets.detector import DetectorShape
 from streamsed.timing import FRAME_SAMPLES, MELS, WINDOW_FRAMES
-from train.augment import Beds
+from train.augment import Beds, started_late
 from train.corpus import Clip
+from train.heads import head_weights
 from train.recipe import Recipe
-from train.scenes import Part, _laid
+from train.scenes import Part, _by_recording, _laid
 from train.sounds import COLUMN, OUTPUTS
 from train.student import Student
 from train.trainer import Trainer
@@ -53,6 +56,44 @@ def test_a_bed_adds_its_power_and_leaves_other_scenes_alone():
     mixed = Beds(torch.tensor([2, 1, 2])).mixed(mel).flatten()
     assert -3.2 < mixed[0] < -0.6
     assert mixed[1:].tolist() == pytest.approx([-9, -2])
+
+
+def test_a_late_start_keeps_audio_labels_and_teacher_in_step():
+    torch.manual_seed(0)
+    whole = {name: torch.from_numpy(x) for name, x in batch().items()}
+    lengths = set()
+    for late in (started_late(whole) for _ in range(30)):
+        frames = late["present"].shape[1]
+        lengths.add(frames)
+        loud = late["mel"][:, ::8, 30] > -6
+        known = late["known"][:, :, DOG]
+        assert torch.equal(late["present"][:, :, DOG][known], loud[known])
+        assert torch.equal(late["logits"], whole["logits"][:, (32 - frames) // 8 :])
+    assert lengths == {16, 24, 32}
+
+
+def test_the_last_moment_of_a_sound_that_was_cut_is_neither_there_nor_absent():
+    torch.manual_seed(0)
+    whole = {name: torch.from_numpy(x) for name, x in batch().items()}
+    cuts = (started_late(whole) for _ in range(30))
+    late = next(x for x in cuts if x["present"].shape[1] == 24)
+    assert (~late["known"]).nonzero().tolist() == [[1, frame, DOG] for frame in range(6)]
+    assert late["present"].sum((1, 2)).tolist() == [0, 0, 8, 8, 0, 0, 0, 0]
+
+
+def test_a_hundred_cuts_of_one_recording_are_drawn_as_often_as_ten_recordings():
+    groups = ["one"] * 100 + [str(i) for i in range(10)]
+    odds = _by_recording([Clip("a", "b", "train", x, "", (), True, length=400) for x in groups])
+    assert sum(odds[:100]) == pytest.approx(sum(odds[100:]))
+
+
+def test_the_teacher_counts_for_less_where_it_is_poor_but_never_for_an_alert():
+    teacher = SimpleNamespace(classes=[[0]] * (OUTPUTS - 1))
+    weights = head_weights(teacher, {"dog": 0.9, "door": 1 / 3, "glass_break": 0.1})
+    sounds = [COLUMN[sound] for sound in ("dog", "door", "glass_break", "cat")]
+    assert weights[1, sounds].tolist() == pytest.approx([0.8, 0.4, 0.8, 0.8])
+    assert weights[0, COLUMN["door"]] > weights[0, DOG]
+    assert weights[:, -1].tolist() == [1, 0, 0]
 
 
 @pytest.mark.parametrize("recipe", [{}, {"mean_teacher": True}, {"distil": False}])
