@@ -54,6 +54,14 @@ def test_silence_hum_and_hiss_give_no_event_and_no_caption(name):
     assert (result.events, result.captions) == ([], [])
 
 
+STILL_TAKEN_FOR_ONE = pytest.mark.xfail(strict=True, reason="a limit in docs/measurements.md")
+
+
+@pytest.mark.parametrize("hz", [2700, pytest.param(3100, marks=STILL_TAKEN_FOR_ONE), 3500, 3900])
+def test_a_loud_steady_whine_at_an_alarms_pitch_is_no_smoke_alarm(hz):
+    assert "smoke_alarm" not in labels(at_level(tone(hz, 14), -24))
+
+
 def test_a_faint_unknown_sound_still_gets_a_caption():
     rustle = noise(np.random.default_rng(0), 16000, 1) * np.sin(9 * seconds(1)) ** 4
     assert heard(made.room(rustle, db=-60)).captions
