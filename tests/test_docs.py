@@ -66,8 +66,11 @@ def test_the_training_commands_exist_with_those_options(page, tmp_path):
     from train.__main__ import main as train
 
     for words in commands(page, "python -m train"):
-        for folder in words[1:]:
-            (tmp_path / folder).mkdir(parents=True, exist_ok=True)
+        for path in (tmp_path / word for word in words[1:]):
+            is_file = path.suffix == ".pt"
+            (path.parent if is_file else path).mkdir(parents=True, exist_ok=True)
+            if is_file:
+                path.touch()
         assert parse(train, words)
 
 

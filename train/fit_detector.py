@@ -16,11 +16,12 @@ import torch
 from torch import Tensor, nn
 from tqdm import trange
 
+from streamsed.errors import StreamsedError
 from streamsed.nets.weights import with_arrays
 from streamsed.packing import unpack
 from train.optimise import blend
 from train.recipe import Recipe
-from train.shards import batches
+from train.shards import batches, last_shard
 from train.student import Student
 from train.trainer import Trainer
 
@@ -82,6 +83,8 @@ def start_from(model: Path, shards: Path, checkpoint: Path) -> None:
 @torch.no_grad()
 def average(checkpoint: Path, earlier: Path, shards: Path) -> None:
     """Move `checkpoint` halfway back to one that it was trained on from."""
+    if not checkpoint.exists() or not last_shard(shards):
+        raise StreamsedError("There is no run to average. Run `detector` on all sources first.")
     student, step = load_student(checkpoint)
     blend(student, load_student(earlier)[0], 0.5)
     # The mean of two networks' statistics is not the statistics of their mean.
