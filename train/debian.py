@@ -44,11 +44,13 @@ PACKAGES = {
     "wesnoth-1.16-music": (_ALL, _NONE),
     "widelands-data": ("/music/", _NONE),
 }
-# Never trained on: the speech and music over which false alerts are counted.
+_WITH_A_DOORBELL = ("minetest-mod-homedecor", "minetest-mod-unified-inventory", "php-horde", "qgo")
+# Never trained on: speech and music to count false alerts over, and doorbells, which `val` lacks.
 KEPT_BACK = {
     "asterisk-moh-opsound-wav": (_ALL, _NONE),
     "fillets-ng-data-nl": (_NONE, _ALL),
     "warzone2100-music": (_ALL, _NONE),
+    **dict.fromkeys(_WITH_A_DOORBELL, (_NONE, _NONE)),
 }
 
 # Words in a path that suggest a sound. The teacher has to agree before it becomes a label.
@@ -103,7 +105,10 @@ def recordings(folder: Path, package: str) -> Iterator[tuple[Path, tuple[str, ..
         name = path.relative_to(folder / package).as_posix()
         if path.suffix not in _AUDIO or path.is_symlink():
             continue
-        if re.search(music, name):
+        if package in _WITH_A_DOORBELL:
+            if re.search("doorbell|dingdong", name):
+                yield path, ("doorbell",)
+        elif re.search(music, name):
             yield path, ("music",)
         elif re.search(speech, name):
             yield path, ("speech",)

@@ -7,7 +7,8 @@ from scipy.signal import lfilter
 
 from streamsed.arrays import Floats
 from streamsed.audio.effects import at_level, noise
-from streamsed.timing import SAMPLE_RATE
+from streamsed.audio.synth import arrange
+from streamsed.timing import FRAME_SAMPLES, SAMPLE_RATE
 from train.gadgets import log_uniform
 
 
@@ -49,3 +50,20 @@ def saturate(rng: Generator, samples: Floats) -> Floats:
     driven = at_level(samples, rng.uniform(-14, 4))
     clipped: Floats = np.tanh(driven) if rng.random() < 0.5 else driven.clip(-1, 1)
     return clipped
+
+
+def one_hit(samples: Floats, length_s: float) -> Floats:
+    start = max(int(np.abs(samples).argmax()) - 240, 0)
+    hit = samples[start : start + int(length_s * SAMPLE_RATE)]
+    faded = hit * np.minimum(np.linspace(4, 0, len(hit), dtype=np.float32), 1)
+    return np.pad(faded, (start % FRAME_SAMPLES, FRAME_SAMPLES))
+
+
+def walk(rng: Generator, step: Floats) -> Floats:
+    """Several footsteps, from a recording of one."""
+    pace_s = rng.uniform(0.35, 0.8)
+    steps = (resonate(rng, faster(step, rng.uniform(0.9, 1.1))) for _ in range(rng.integers(2, 9)))
+    return arrange(
+        ((i + rng.uniform(0, 0.12)) * pace_s, at_level(x, rng.normal(-26, 3)))
+        for i, x in enumerate(steps)
+    )

@@ -13,13 +13,12 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 from tqdm import trange
 
 from streamsed.errors import StreamsedError
 from streamsed.nets.weights import with_arrays
 from streamsed.packing import unpack
-from train.optimise import blend
 from train.recipe import Recipe
 from train.shards import batches, last_shard
 from train.student import Student
@@ -80,19 +79,13 @@ def start_from(model: Path, shards: Path, checkpoint: Path) -> None:
     _save(student, student, 0, checkpoint)
 
 
-@torch.no_grad()
 def average(checkpoint: Path, earlier: Path, shards: Path) -> None:
     """Move `checkpoint` halfway back to one that it was trained on from."""
     if not checkpoint.exists() or not last_shard(shards):
         raise StreamsedError("There is no run to average. Run `detector` on all sources first.")
     student, step = load_student(checkpoint)
-    blend(student, load_student(earlier)[0], 0.5)
-    # The mean of two networks' statistics is not the statistics of their mean.
-    for norm in (x for x in student.modules() if isinstance(x, nn.BatchNorm2d)):
-        norm.reset_running_stats()
-        norm.momentum = None
-    for arrays in islice(batches(shards, 2 * _BATCH_SCENES, np.random.default_rng(0)), 14):
-        student.losses({k: torch.from_numpy(x) for k, x in arrays.items()}, Recipe(), student)
+    scenes = islice(batches(shards, 2 * _BATCH_SCENES, np.random.default_rng(0)), 14)
+    Trainer(student, Recipe()).move_halfway_to(load_student(earlier)[0], scenes)
     _save(student, student, step, checkpoint)
 
 

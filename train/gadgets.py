@@ -1,7 +1,5 @@
 """Wide families of made-up alarms, bells and beeps: the sounds of which few recordings exist."""
 
-from collections.abc import Callable
-
 import numpy as np
 from numpy.random import Generator
 from scipy.signal import fftconvolve
@@ -50,7 +48,7 @@ def _piezo(rng: Generator, hz: float, length_s: float) -> Floats:
 def _horn(rng: Generator, length_s: float) -> Floats:
     """A building's fire horn: a diaphragm that is struck so fast that it screeches."""
     time, peak_hz = seconds(length_s), log_uniform(rng, 1300, 3600)
-    strikes_hz = rng.choice([100, 120, log_uniform(rng, 60, 500)])
+    strikes_hz = rng.choice([100, 120, log_uniform(rng, 60, 400), log_uniform(rng, 300, 1000)])
     strikes = np.diff(np.floor(time * strikes_hz), prepend=-1)
     strikes = strikes * (1 + rng.normal(0, rng.uniform(0, 0.3), len(time)))
     strikes += noise(rng, len(time), 0) * log_uniform(rng, 0.002, 0.04)
@@ -90,22 +88,25 @@ def smoke_alarm(rng: Generator) -> Floats:
     hz, style, voice = rng.uniform(2600, 3900), rng.random(), rng.random()
 
     def pulse(on_s: float) -> Floats:
-        return _horn(rng, on_s) if voice < 0.35 else _piezo(rng, hz, on_s)
+        return _horn(rng, on_s) if voice < 0.42 else _piezo(rng, hz, on_s)
 
-    if style < 0.55:  # three pulses and a pause (ISO 8201)
+    if style < 0.5:  # three pulses and a pause (ISO 8201)
         period_s = rng.uniform(0.65, 1.15)
         on_s = period_s * rng.uniform(0.42, 0.72)
         one = tone(rng.uniform(490, 550), on_s, SQUARE) if voice > 0.87 else pulse(on_s)
         return repeat(repeat(one, 3, period_s), _count(rng, 1, 3), period_s * rng.uniform(3.6, 4.4))
     length_s = rng.uniform(3, 9)
-    if style < 0.85:  # unbroken pulsing
+    if style < 0.76:  # unbroken pulsing
         period_s = log_uniform(rng, 0.14, 0.8)
         return repeat(pulse(period_s * rng.uniform(0.55, 0.85)), int(length_s / period_s), period_s)
-    if style < 0.91:  # the slow whoop of an evacuation
-        rise_s = rng.uniform(2.5, 4)
-        rise = rng.uniform(400, 600) * (1 + rng.uniform(0.9, 1.6) * seconds(rise_s) / rise_s)
-        whoop = glide(rise.astype(np.float32), _harmonics(rng, 6, 1))
-        return repeat(whoop, 2, rise_s + rng.uniform(0.3, 0.6))
+    if style < 0.83:  # a horn needs no rhythm to be told from a whine
+        return _horn(rng, length_s)
+    if style < 0.93:  # the whoop of an evacuation
+        rise_s = log_uniform(rng, 1.1, 4)
+        rise = (seconds(rise_s) / rise_s) ** rng.uniform(0.6, 1.2) * rng.uniform(0.6, 1.6)
+        partials = _harmonics(rng, _count(rng, 4, 10), rng.uniform(0.2, 1.5))
+        whoop = glide((rng.uniform(400, 700) * (1 + rise)).astype(np.float32), partials)
+        return repeat(whoop, int(length_s / rise_s) + 1, rise_s + log_uniform(rng, 0.1, 1.2))
     sweep = seconds(length_s) * rng.uniform(2, 9) % 1 - 0.5
     return glide(
         (hz * (1 + rng.uniform(0.1, 0.3) * sweep)).astype(np.float32), _harmonics(rng, 2, 3)
@@ -211,19 +212,6 @@ def siren(rng: Generator) -> Floats:
     return glide((rng.uniform(420, 750) * (1 + shape)).astype(np.float32), _harmonics(rng, 6, 1.5))
 
 
-def knock(rng: Generator) -> Floats:
-    time = seconds(0.2)
-    modes = [(log_uniform(rng, 80, 1500), log_uniform(rng, 0.006, 0.03)) for _ in range(14)]
-    raps = []
-    period_s = rng.uniform(0.13, 0.35)
-    for i in range(_count(rng, 1, 6)):
-        rap = noise(rng, len(time), 1.2) * np.exp(-time / 0.006)
-        for hz, decay_s in modes:
-            rap += tone(hz, 0.2, decay_s=decay_s * (300 / hz) ** 0.3) * rng.uniform(0.3, 1)
-        raps.append(((i + rng.uniform(0, 0.15)) * period_s, rap * np.float32(rng.uniform(0.6, 1))))
-    return arrange(raps)
-
-
 def hum(rng: Generator, length_s: float) -> Floats:
     """Mains hum or a steady whine, which is none of our sounds."""
     if rng.random() < 0.25:
@@ -231,16 +219,3 @@ def hum(rng: Generator, length_s: float) -> Floats:
     mains_hz = rng.choice([50, 60, 100, 120])
     second = tone(mains_hz, 1.2, _harmonics(rng, _count(rng, 1, 24), rng.uniform(0, 2)))[1600:17600]
     return np.resize(second, len(seconds(length_s)))
-
-
-# Each family, and the share of its sound's examples that it makes when recordings exist too.
-FAMILIES: dict[str, tuple[Callable[[Generator], Floats], float]] = {
-    "smoke_alarm": (smoke_alarm, 0.65),
-    "co_alarm": (co_alarm, 1),
-    "beep": (beep, 0.9),
-    "doorbell": (doorbell, 0.97),
-    "phone_ring": (phone_ring, 0.55),
-    "alarm_clock": (alarm_clock, 0.5),
-    "siren": (siren, 0.3),
-    "knock": (knock, 0.25),
-}

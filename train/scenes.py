@@ -14,8 +14,9 @@ from streamsed.audio.synth import tone
 from streamsed.timing import FRAME_SAMPLES, SAMPLE_RATE, WINDOW_FRAMES, WINDOW_SAMPLES
 from train.corpus import Clip, Corpus
 from train.debian import PACKAGES
-from train.distort import degrade, faster, resonate, saturate
-from train.gadgets import FAMILIES, hum, log_uniform
+from train.distort import degrade, faster, one_hit, resonate, saturate, walk
+from train.families import FAMILIES
+from train.gadgets import hum, log_uniform
 from train.sounds import COLUMN, KINDS, OUTPUTS, PAUSE_FRAMES, SOUNDS, Kind
 
 LEVEL_DB = -26.0
@@ -127,10 +128,14 @@ class SceneMaker:
         if kind == "hum":
             return self._hum()
         if kind == "kitchen":
-            return self.mix(self._throughout(lambda: self._drawn_part(self._kitchen)))
+            return self.mix(self._throughout(self._kitchen_part))
         if kind == "steady":
             kind = self._rng.choice([s for s in self.sounds if KINDS[s] is Kind.STEADY])
         return self.mix(self._bed(kind))
+
+    def _kitchen_part(self) -> Part:
+        dishes = self._rng.random() < 0.4
+        return self.part("dishes", 0) if dishes else self._drawn_part(self._kitchen)
 
     def _hum(self) -> Scene:
         """However loud, it is only background: a whine at an alarm's pitch is no alarm."""
@@ -217,7 +222,9 @@ class SceneMaker:
                 return Clip(sound, "made", "train", sound, sound, (sound,), True), samples
         clip = self._pools[sound].draw(rng)
         if sound == "knock" and rng.random() < 0.25:
-            return clip, _one_hit(self._cut(clip, 3), rng.uniform(0.1, 0.2))
+            return clip, one_hit(self._cut(clip, 3), rng.uniform(0.1, 0.2))
+        if sound == "footsteps" and clip.length < 0.7 * SAMPLE_RATE and rng.random() < 0.5:
+            return clip, walk(rng, self._cut(clip, 1))
         lasting = KINDS[sound] in (Kind.STEADY, Kind.PATTERN) or sound == "speech"
         samples = self._cut(clip, log_uniform(rng, 2, 15) if lasting else rng.uniform(1.2, 5))
         return clip, samples
@@ -305,13 +312,6 @@ def _laid(parts: Sequence[Part], doubtful: Sequence[str] = ()) -> tuple[Floats, 
                 part.active, [False, True, True]
             )[: WINDOW_FRAMES - frames.start]
     return samples, present, known | timed
-
-
-def _one_hit(samples: Floats, length_s: float) -> Floats:
-    start = max(int(np.abs(samples).argmax()) - 240, 0)
-    hit = samples[start : start + int(length_s * SAMPLE_RATE)]
-    faded = hit * np.minimum(np.linspace(4, 0, len(hit), dtype=np.float32), 1)
-    return np.pad(faded, (start % FRAME_SAMPLES, FRAME_SAMPLES))
 
 
 def _activity(samples: Floats, kind: Kind) -> Flags:

@@ -19,6 +19,7 @@ SHAPE = DetectorShape(OUTPUTS)
 
 _TEMPERATURE = 2.0
 _ALERT_IMPORTANCE = 2.5
+_RULED_OUT_LOGIT = -6.0
 _bce = F.binary_cross_entropy_with_logits
 
 
@@ -31,7 +32,7 @@ class Student(nn.Module):
     """
 
     embedding_mean: Tensor
-    importance: Tensor
+    is_alert: Tensor
 
     def __init__(
         self, shape: DetectorShape = SHAPE, embedding_width: int = 1024, teacher_classes: int = 521
@@ -51,8 +52,8 @@ class Student(nn.Module):
             nn.Linear(256, OUTPUTS),
         )
         self.register_buffer("embedding_mean", torch.zeros(embedding_width))
-        self.register_buffer("importance", torch.ones(OUTPUTS), persistent=False)
-        self.importance[[COLUMN[sound] for sound in ALERTS]] = _ALERT_IMPORTANCE
+        self.register_buffer("is_alert", torch.zeros(OUTPUTS, dtype=torch.bool), persistent=False)
+        self.is_alert[[COLUMN[sound] for sound in ALERTS]] = True
         for head in (self.net.frame_head, self.teacher_head, self.probe_head, self.classes_head):
             nn.init.constant_(head.bias, -3.0)
 
@@ -86,6 +87,7 @@ class Student(nn.Module):
     def _label_losses(
         self, logits: Tensor, pooled: Tensor, present: Tensor, known: Tensor
     ) -> dict[str, Tensor]:
+        importance = torch.where(self.is_alert, _ALERT_IMPORTANCE, 1)
         in_scene = present.amax(1)
         scene_known = torch.maximum(in_scene, known.amin(1))
         # A short sound has few frames, and counts for more in each.
@@ -93,8 +95,8 @@ class Student(nn.Module):
         telling = torch.where(in_scene[:, None] > 0, present, known)
         peaks = logits.masked_fill(telling == 0, -20).amax(1)
         return {
-            "frames": 10 * _bce(logits, present, weights * self.importance),
-            "peaks": 3 * _bce(peaks, in_scene, self.importance),
+            "frames": 10 * _bce(logits, present, weights * importance),
+            "peaks": 3 * _bce(peaks, in_scene, importance),
             "pooled": F.binary_cross_entropy(pooled.clamp(1e-6, 1 - 1e-6), in_scene, scene_known),
         }
 
@@ -117,14 +119,16 @@ class Student(nn.Module):
 
         in_patch = (_patches(present).sum(3) / 2).clamp(max=1)
         patch_known = torch.maximum(in_patch, _patches(known).amin(3)) * (1 + 2 * in_patch)
+        ruled_out = (in_patch == 0) & (patch_known > 0) & self.is_alert
         mixed = direction * (0.2 + in_patch[..., -1:]) + 0.6 * beds.under(direction)
-        sounds = beds.highest(batch["sound_logits"].float())
+        sounds = beds.highest(_corrected(batch["sound_logits"].float(), ruled_out[..., :-1]))
+        probed = beds.highest(_corrected(steady_probe, ruled_out))
         return {
             "embedding": 2 * (1 - F.cosine_similarity(embedding, mixed, dim=2)).mean(),
             "classes": 20 * _distance(classes, beds.highest(batch["logits"].float())),
             "teacher": 8 * _distance(_patch_logits(copies[0][..., :-1]), sounds),
             "probe": 5 * _bce(probe, in_patch, patch_known),
-            "probe_copy": 8 * _distance(_patch_logits(copies[1]), beds.highest(steady_probe)),
+            "probe_copy": 8 * _distance(_patch_logits(copies[1]), probed),
         }
 
     def detector(self, head_weights: Tensor) -> DetectorNet:
@@ -138,6 +142,11 @@ class Student(nn.Module):
             torch.stack([head.bias.data for head in heads]) * head_weights
         ).sum(0)
         return net
+
+
+def _corrected(logits: Tensor, ruled_out: Tensor) -> Tensor:
+    """The teacher hears one second, in which a whine is a smoke alarm and a cup is glass."""
+    return torch.where(ruled_out, logits.clamp(max=_RULED_OUT_LOGIT), logits)
 
 
 def _patches(frames: Tensor) -> Tensor:

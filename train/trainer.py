@@ -1,9 +1,10 @@
 """One step of detector training, and the running average of the weights."""
 
 import copy
+from collections.abc import Iterable
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from train.mean_teacher import ramp
 from train.optimise import Optimiser, blend
@@ -27,16 +28,27 @@ class Trainer:
         self._optimiser = Optimiser(student, student.net)
         self._steps = 0
 
+    def losses(self, arrays: Batch) -> dict[str, Tensor]:
+        batch = {name: torch.from_numpy(x).to(self._device) for name, x in arrays.items()}
+        return self.student.losses(batch, self._recipe, self.averaged)
+
     def find_gradients(self, arrays: Batch) -> dict[str, float]:
         """Returns each loss."""
-        batch: dict[str, Tensor] = {
-            name: torch.from_numpy(x).to(self._device) for name, x in arrays.items()
-        }
-        losses = self.student.losses(batch, self._recipe, self.averaged)
+        losses = self.losses(arrays)
         if self._recipe.mean_teacher:
             losses["consistency"] *= ramp(self._steps, _RAMP_STEPS)
         self._optimiser.backward(torch.stack(list(losses.values())).sum())
         return {name: loss.item() for name, loss in losses.items()}
+
+    @torch.no_grad()
+    def move_halfway_to(self, other: Student, scenes: Iterable[Batch]) -> None:
+        """The mean of two networks' statistics is not that of their mean: `scenes` renew them."""
+        blend(self.student, other.to(self._device), 0.5)
+        for norm in (x for x in self.student.modules() if isinstance(x, nn.BatchNorm2d)):
+            norm.reset_running_stats()
+            norm.momentum = None
+        for arrays in scenes:
+            self.losses(arrays)
 
     def step(self, rate: float) -> None:
         self._steps += 1

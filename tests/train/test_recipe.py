@@ -8,6 +8,7 @@ from streamsed.nets.detector import DetectorShape
 from streamsed.timing import FRAME_SAMPLES, MELS, WINDOW_FRAMES
 from train.augment import Beds, started_late
 from train.corpus import Clip
+from train.families import FAMILIES
 from train.heads import head_weights
 from train.recipe import Recipe
 from train.scenes import Part, _by_recording, _laid
@@ -105,6 +106,35 @@ def test_each_recipe_learns_when_a_sound_is_on(recipe):
     logits, _ = learning.student.net.eval()(torch.from_numpy(scenes["mel"]))
     dog, present = logits[:, 2:, DOG], torch.from_numpy(scenes["present"][:, :-2, DOG])
     assert dog[present].median() > dog[~present].quantile(0.95)
+
+
+def test_the_teacher_is_overruled_only_on_an_alert_that_is_known_to_be_absent():
+    def loss(sound, logit, labelled=True):
+        scenes = batch(labelled)
+        scenes["sound_logits"][..., COLUMN[sound]] = logit
+        return trainer().losses(scenes)["teacher"].item()
+
+    assert loss("glass_break", 4) == loss("glass_break", -2)
+    assert loss("glass_break", 4, labelled=False) > loss("glass_break", -2, labelled=False)
+    assert loss("cat", 4) > loss("cat", -2)
+
+
+def test_the_mean_of_two_networks_has_statistics_of_its_own():
+    mean, other = trainer(), Student(TINY, 12, 5)
+    norm, expected = mean.student.net.cnn[0].norm, other.net.project.weight.clone()
+    expected += mean.student.net.project.weight
+    norm.running_var.fill_(1000)
+    mean.move_halfway_to(other, [batch()])
+    assert torch.allclose(mean.student.net.project.weight, expected / 2, atol=1e-6)
+    assert norm.running_var.max() < 10
+
+
+@pytest.mark.parametrize("sound", FAMILIES)
+def test_a_family_makes_audible_sounds_that_differ(sound):
+    rng = np.random.default_rng(0)
+    made = [FAMILIES[sound][0](rng) for _ in range(12)]
+    assert all(x.dtype == np.float32 and np.isfinite(x).all() and x.std() > 1e-4 for x in made)
+    assert len({len(x) for x in made}) > 6
 
 
 @pytest.mark.parametrize("mean_teacher", [False, True])

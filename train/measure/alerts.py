@@ -7,6 +7,7 @@ from numpy.random import Generator
 
 from streamsed.arrays import Floats
 from streamsed.audio.effects import at_level, convolve, gain, noise, room_response
+from streamsed.audio.synth import tone
 from streamsed.timing import SAMPLE_RATE
 from train.corpus import Clip, Corpus
 from train.distort import faster
@@ -37,7 +38,8 @@ def variants(
 ) -> Iterator[tuple[str, Floats]]:
     """Each real clip of `sound` in five conditions."""
     over = {kind: kept_back(corpus, split, kind) for kind in ("speech", "music")}
-    for clip in (x for x in corpus.split(split) if sound in x.sounds):
+    real = corpus.split(split) + (corpus.split("kept_back") if split == "val" else [])
+    for clip in (x for x in real if sound in x.sounds):
         samples = corpus.audio(clip, 0, 12 * SAMPLE_RATE)
         yield "as it is", samples
         yield "30 dB quieter", samples * gain(-30)
@@ -83,6 +85,12 @@ def empty_minutes(rng: Generator) -> Iterator[Floats]:
     for level_db in range(-75, -20, 6):
         yield at_level(hum(rng, 60), level_db)
         yield at_level(noise(rng, _MINUTE), level_db)
+
+
+def whines() -> Iterator[Floats]:
+    """Pure, unbroken tones at a smoke alarm's pitches: 44 of them, at three levels."""
+    for hz in np.geomspace(2500, 4100, 44):
+        yield from (at_level(tone(hz, 14), level_db) for level_db in (-24, -34, -44))
 
 
 def stretch(corpus: Corpus, clips: Sequence[Clip], length: int, rng: Generator) -> Floats:

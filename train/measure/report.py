@@ -78,6 +78,9 @@ class Report:
         empty = [x for minute in alerts.empty_minutes(rng) for x in self._events(minute)]
         figures["alerts on silence, hum and hiss"] = sum(x in ALERTS for x in empty)
         figures["other events on them"] = sum(x not in ALERTS for x in empty)
+        figures["alerts on 132 whines"] = sum(
+            x in ALERTS for whine in alerts.whines() for x in self._events(whine)
+        )
         return figures
 
     def events(self, rng: Generator) -> Figures:
