@@ -33,13 +33,8 @@ class Recording:
         else:
             self.name = "standard input"
         try:
-            self._container = av.open(
-                origin,
-                "r",
-                options=options,
-                timeout=_STREAM_TIMEOUTS_S if options else None,
-                metadata_errors="ignore",
-            )
+            timeout = _STREAM_TIMEOUTS_S if options else None
+            self._container = av.open(origin, "r", options=options, timeout=timeout)
         except av.FFmpegError as error:
             raise self._unreadable(error) from None
         if not self._container.streams.audio:
