@@ -98,7 +98,8 @@ class Batch:
                 progress(done)
                 yield outcome
         finally:
-            pool.shutdown(wait=False, cancel_futures=True)
+            # A pool that is still closing when Python exits can print a traceback.
+            pool.shutdown(cancel_futures=True)
 
     def hear(self, job: Job, progress: Callable[[float], None] | None = None) -> Outcome:
         if os.path.isdir(job.path):

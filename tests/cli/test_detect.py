@@ -1,6 +1,7 @@
 import json
 import os
 import subprocess
+import sys
 
 import pytest
 
@@ -109,6 +110,17 @@ def test_one_bad_file_in_a_folder_is_named_and_the_rest_go_on(jobs, wav, tmp_pat
         ["deep/c.wav", "doorbell"],
         ["quiet.wav", ""],
     ]
+
+
+def test_the_workers_are_gone_before_python_exits(wav):
+    files = [wav(made.room(made.doorbell(), length_s=20), name) for name in ("a.wav", "b.wav")]
+    program = (
+        "import sys, threading; from streamsed.cli.detect import detect\n"
+        "try: detect()\n"
+        "finally: print(threading.active_count(), file=sys.stderr)"
+    )
+    command = [sys.executable, "-c", program, *files, "--jobs", "2"]
+    assert subprocess.run(command, capture_output=True, text=True).stderr == "1\n"
 
 
 def test_subtitles_of_several_recordings_need_a_folder(bell, wav, cli, tmp_path):
