@@ -46,6 +46,9 @@ _STOWAWAYS = ("speech", "music", "beep", "bird", "running_water")
 _SIGNALS = {"phone_ring", "alarm_clock", "doorbell", "smoke_alarm", "co_alarm", "beep"}
 # An alert that the teacher hears in these is its mistake, and just what the detector must not copy.
 _WITHOUT_ALERTS = {"kitchen20", "washroom", "ms-snsd", "scenes", "room-tone", "music"}
+# So is any of these sounds in washing-up, where a tap passes for them.
+_WASHING_UP = {"clean_dishes", "doing_the_dishes", "utensil_cleaning"}
+_LIKE_A_TAP = ("hair_dryer", "vacuum_cleaner", "frying", "toilet_flush", "rain")
 
 
 @dataclass(frozen=True, slots=True)
@@ -149,9 +152,10 @@ def _mislabelled(clip: Clip, heard: dict[str, float]) -> bool:
     return max(heard[s] for s in clip.sounds) < 0.01 and max(heard["speech"], heard["music"]) > 0.8
 
 
-def _without_alerts(clip: Clip) -> bool:
+def _ruled_out(clip: Clip) -> list[str]:
     talk_or_tune = clip.source in debian.PACKAGES and clip.sounds in (("speech",), ("music",))
-    return talk_or_tune or clip.source in _WITHOUT_ALERTS
+    alerts = ALERTS if talk_or_tune or clip.source in _WITHOUT_ALERTS else ()
+    return [*alerts, *(_LIKE_A_TAP if clip.label in _WASHING_UP else ())]
 
 
 def _reviewed(clip: Clip, samples: Floats, teacher: Teacher) -> list[Clip]:
@@ -175,7 +179,7 @@ def _reviewed(clip: Clip, samples: Floats, teacher: Teacher) -> list[Clip]:
         piece = samples[start : start + length]
         if frame_levels_db(piece).max() < loudest - 35:
             continue
-        heard = scores(piece) | dict.fromkeys(ALERTS if _without_alerts(clip) else (), 0.0)
+        heard = scores(piece) | dict.fromkeys(_ruled_out(clip), 0.0)
         # A ring tone is one by its use, which the teacher cannot hear.
         needed = {s: 0 if s == "phone_ring" else 0.08 for s in clip.sounds}
         sounds = tuple(s for s in SOUNDS if heard[s] >= needed.get(s, 0.85))

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from numpy.random import Generator
 
 from streamsed.arrays import Floats
-from train import foley, gadgets
+from train import foley, gadgets, motors
 
 # Each family, and the share of its sound's examples that it makes when recordings exist too.
 FAMILIES: dict[str, tuple[Callable[[Generator], Floats], float]] = {
@@ -19,4 +19,10 @@ FAMILIES: dict[str, tuple[Callable[[Generator], Floats], float]] = {
     "knock": (foley.knock, 0.25),
     "dishes": (foley.clatter, 0.4),
     "glass_break": (foley.shatter, 0.3),
+    "hair_dryer": (motors.HAIR_DRYER, 0.5),
+    "shaver": (motors.SHAVER, 0.5),
+    "blender": (motors.BLENDER, 0.3),
+    "vacuum_cleaner": (motors.VACUUM_CLEANER, 0.2),
 }
+# A made-up motor can sound like a real one of another kind, so it is no evidence against that.
+PASSES_FOR = {"hair_dryer": ("vacuum_cleaner",), "blender": ("vacuum_cleaner",)}

@@ -15,7 +15,7 @@ from streamsed.timing import FRAME_SAMPLES, SAMPLE_RATE, WINDOW_FRAMES, WINDOW_S
 from train.corpus import Clip, Corpus
 from train.debian import PACKAGES
 from train.distort import degrade, faster, one_hit, resonate, saturate, walk
-from train.families import FAMILIES
+from train.families import FAMILIES, PASSES_FOR
 from train.gadgets import hum, log_uniform
 from train.sounds import COLUMN, KINDS, OUTPUTS, PAUSE_FRAMES, SOUNDS, Kind
 
@@ -219,7 +219,8 @@ class SceneMaker:
                 samples = family(rng)
                 # Any phase against the frame grid.
                 samples = np.pad(samples, (int(rng.integers(FRAME_SAMPLES)), 0))
-                return Clip(sound, "made", "train", sound, sound, (sound,), True), samples
+                doubtful = PASSES_FOR.get(sound, ())
+                return Clip(sound, "made", "train", sound, sound, (sound,), True, doubtful), samples
         clip = self._pools[sound].draw(rng)
         if sound == "knock" and rng.random() < 0.25:
             return clip, one_hit(self._cut(clip, 3), rng.uniform(0.1, 0.2))

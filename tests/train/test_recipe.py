@@ -7,12 +7,12 @@ import torch
 from streamsed.nets.detector import DetectorShape
 from streamsed.timing import FRAME_SAMPLES, MELS, WINDOW_FRAMES
 from train.augment import Beds, started_late
-from train.corpus import Clip
+from train.corpus import Clip, _reviewed
 from train.families import FAMILIES
 from train.heads import head_weights
 from train.recipe import Recipe
 from train.scenes import Part, _by_recording, _laid
-from train.sounds import COLUMN, OUTPUTS
+from train.sounds import COLUMN, OUTPUTS, SOUNDS
 from train.student import Student
 from train.trainer import Trainer
 
@@ -155,3 +155,14 @@ def test_energy_times_a_loosely_labelled_sound_only_when_it_is_alone(sounds, tim
     assert np.flatnonzero(present).tolist() == [10, 11, 12, 13, 14]
     assert known[10:15].tolist() == [timed] * 5
     assert known[:10].all() and known[17:WINDOW_FRAMES].all()
+
+
+@pytest.mark.parametrize(("label", "sounds"), [("bathroom", ("hair_dryer",)), ("clean_dishes", ())])
+def test_the_teacher_cannot_make_a_hair_dryer_of_washing_up(label, sounds):
+    teacher = SimpleNamespace(
+        classes=[[int(sound == "hair_dryer")] for sound in SOUNDS],
+        hear=lambda *_: (None, np.array([[-9.0, 9.0]])),
+    )
+    clip = Clip("a", "b", "train", "c", label, (), complete=False)
+    _, piece = _reviewed(clip, np.ones(64_000, "f4"), teacher)
+    assert (piece.sounds, piece.doubtful) == (sounds, ())
