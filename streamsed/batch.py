@@ -1,7 +1,6 @@
 """Many recordings, heard on every core or in batches on a GPU. A bad one stops no other."""
 
 import os
-import signal
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Executor, ProcessPoolExecutor, ThreadPoolExecutor
@@ -18,6 +17,7 @@ from streamsed.plot import Spectrogram
 from streamsed.text import is_url, without_password
 from streamsed.timing import SAMPLE_RATE
 from streamsed.tuning import Tuning
+from streamsed.workers import end_with_parent
 
 STANDARD_INPUT = "-"
 _SUFFIXES = (
@@ -89,9 +89,7 @@ class Batch:
         if threads > 1:
             pool = ThreadPoolExecutor(threads)
         else:
-            pool = ProcessPoolExecutor(
-                workers, initializer=signal.signal, initargs=(signal.SIGINT, signal.SIG_DFL)
-            )
+            pool = ProcessPoolExecutor(workers, initializer=end_with_parent)
         try:
             chunk = max(1, min(16, len(jobs) // (8 * workers)))
             for done, outcome in enumerate(pool.map(self.hear, jobs, chunksize=chunk), 1):

@@ -9,6 +9,7 @@ import torch
 import torch.multiprocessing
 
 from streamsed.errors import StreamsedError
+from streamsed.workers import end_with_parent
 from train.fit_detector import Run, Settings, fit, load_student, start_from
 from train.scenes import SceneMaker
 from train.shards import last_shard, write_shard
@@ -45,6 +46,7 @@ def run(work: Workspace, settings: Settings, *, all_sources: bool, model: Path |
 
 
 def _make_scenes(work: Workspace, all_sources: bool, seed: int) -> None:
+    end_with_parent()
     os.nice(12)
     clips = work.corpus.training_clips() if all_sources else work.corpus.seen_clips()
     folder = work.shards(all_sources=all_sources)
@@ -55,6 +57,7 @@ def _make_scenes(work: Workspace, all_sources: bool, seed: int) -> None:
 
 
 def _learn(shared: Run, worker: int) -> None:
+    end_with_parent()
     if worker:
         os.nice(12)  # these take what the machine can spare
     show_progress()

@@ -3,6 +3,7 @@ import os
 import subprocess
 import sys
 
+import psutil
 import pytest
 
 from benchmarks.rig import STREAMSED
@@ -121,6 +122,18 @@ def test_the_workers_are_gone_before_python_exits(wav):
     )
     command = [sys.executable, "-c", program, *files, "--jobs", "2"]
     assert subprocess.run(command, capture_output=True, text=True).stderr == "1\n"
+
+
+def test_no_worker_outlives_a_killed_detect(wav):
+    bell = wav(made.room(made.doorbell(), length_s=40), "bell.wav")
+    os.mkfifo("endless.wav")
+    command = [*STREAMSED, "detect", bell, "endless.wav", "--jobs", "2"]
+    detect = subprocess.Popen(command, stdout=subprocess.PIPE)
+    detect.stdout.readline()
+    workers = psutil.Process(detect.pid).children()
+    detect.kill()
+    detect.communicate(timeout=20)  # a worker would hold the pipe open
+    assert len(workers) >= 2
 
 
 def test_subtitles_of_several_recordings_need_a_folder(bell, wav, cli, tmp_path):
