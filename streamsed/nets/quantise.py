@@ -6,8 +6,9 @@ the convolutions' state to floats between layers.
 """
 
 import copy
+from collections import defaultdict
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import onnx
@@ -25,10 +26,18 @@ _ONLY_MOVE_VALUES = ("Transpose", "Reshape", "Concat")
 def quantise(graph: bytes, examples: Iterable[Arrays]) -> bytes:
     """`examples` are inputs for the graph, which should cover the loudest and quietest audio."""
     model = onnx.load_from_string(graph)
-    return _Rewriter(model, _ranges(graph, examples)).rewritten()
+    return _Rewriter(model, _observed(graph, examples)).rewritten()
 
 
-def _ranges(graph: bytes, examples: Iterable[Arrays]) -> dict[str, tuple[float, float]]:
+class _Values(NamedTuple):
+    """What one tensor holds over the examples."""
+
+    low: float
+    high: float
+    means: NDArray[Any]  # of each channel
+
+
+def _observed(graph: bytes, examples: Iterable[Arrays]) -> dict[str, _Values]:
     model = onnx.load_from_string(graph)
     nodes = model.graph.node
     names = [x.input[0] for x in nodes if x.op_type in ("Conv", "MatMul")]
@@ -36,23 +45,24 @@ def _ranges(graph: bytes, examples: Iterable[Arrays]) -> dict[str, tuple[float, 
     del model.graph.output[:]
     model.graph.output.extend(onnx.ValueInfoProto(name=name) for name in names)
     session = open_session(model.SerializeToString())
-    extremes = np.array(
-        [[(x.min(), x.max()) for x in session.run(None, feed)] for feed in examples]
-    )
-    # The very highest values are rare, and would coarsen all the others.
-    lows, highs = (
-        np.percentile(extremes[..., 0], 3, axis=0),
-        np.percentile(extremes[..., 1], 97, axis=0),
-    )
-    return {
-        name: (min(low, 0), high)
-        for name, low, high in zip(names, lows.tolist(), highs.tolist(), strict=True)
-    }
+    images = {x.input[0] for x in nodes if x.op_type == "Conv"}
+    seen = defaultdict(list)
+    for feed in examples:
+        for name, x in zip(names, session.run(None, feed), strict=True):
+            channels = np.moveaxis(x, 1 if name in images else -1, 0)
+            seen[name].append((x.min(), x.max(), channels.reshape(len(channels), -1).mean(1)))
+    observed = {}
+    for name, rows in seen.items():
+        lows, highs, means = zip(*rows, strict=True)
+        # The very highest values are rare, and would coarsen all the others.
+        low, high = float(np.percentile(lows, 3)), float(np.percentile(highs, 97))
+        observed[name] = _Values(min(low, 0), high, np.mean(means, 0))
+    return observed
 
 
 class _Rewriter:
-    def __init__(self, model: onnx.ModelProto, ranges: dict[str, tuple[float, float]]) -> None:
-        self._model, self._ranges = model, ranges
+    def __init__(self, model: onnx.ModelProto, values: dict[str, _Values]) -> None:
+        self._model, self._values = model, values
         self._constants = {x.name: numpy_helper.to_array(x) for x in model.graph.initializer}
         self._reader = {name: node for node in model.graph.node for name in node.input}
         self._nodes: list[NodeProto] = []
@@ -88,8 +98,9 @@ class _Rewriter:
         """With the ReLU after it, which an output grid that starts at zero performs."""
         source, output = self._as_uint8(node.input[0]), self._absorb(node, "Relu").output[0]
         self._grids[output] = self._grid(output)
-        weights, steps = _int8(self._constants[node.input[1]], (1, 2, 3))
-        bias = np.round(self._constants[node.input[2]] / (steps * self._grids[source][0]))
+        means = self._values[node.input[0]].means[:, None, None]
+        weights, steps, lost = _int8(self._constants[node.input[1]], means, (1, 2, 3))
+        bias = np.round((self._constants[node.input[2]] + lost) / (steps * self._grids[source][0]))
         inputs = [source, *self._grid_names(source)]
         inputs += map(self._constant, (weights, steps, np.zeros(len(steps), np.int8)))
         inputs += [*self._grid_names(output), self._constant(bias.astype(np.int32))]
@@ -98,9 +109,13 @@ class _Rewriter:
 
     def _linear(self, node: NodeProto) -> None:
         source, add = self._as_uint8(node.input[0]), self._absorb(node, "Add")
-        weights, steps = map(self._constant, _int8(self._constants[node.input[1]], (0,)))
+        means = self._values[node.input[0]].means[:, None]
+        exact = self._constants[node.input[1]]
+        narrow, sizes, lost = _int8(exact, means, (0,))
+        weights, steps = self._constant(narrow), self._constant(sizes)
         step, zero = self._grid_names(source)
-        inputs = [source, weights, step, steps, zero, "", add.input[1]]
+        bias = self._constant(self._constants[add.input[1]] + lost)
+        inputs = [source, weights, step, steps, zero, "", bias]
         self._nodes.append(
             helper.make_node("MatMulIntegerToFloat", inputs, add.output, domain="com.microsoft")
         )
@@ -122,7 +137,7 @@ class _Rewriter:
         return narrow
 
     def _grid(self, name: str) -> tuple[float, int]:
-        low, high = self._ranges[name]
+        low, high, _ = self._values[name]
         step = (high - low) / 255
         return step, round(-low / step)
 
@@ -136,7 +151,11 @@ class _Rewriter:
         return name
 
 
-def _int8(weights: NDArray[Any], axes: tuple[int, ...]) -> tuple[NDArray[Any], NDArray[Any]]:
-    """And the step of each output channel."""
+def _int8(
+    weights: NDArray[Any], input_means: NDArray[Any], axes: tuple[int, ...]
+) -> tuple[NDArray[Any], ...]:
+    """And for each output channel, its step and what rounding takes from its mean."""
     steps = np.abs(weights).max(axes, keepdims=True) / _LARGEST_WEIGHT + 1e-12
-    return np.round(weights / steps).astype(np.int8), steps.ravel().astype(np.float32)
+    rounded = np.round(weights / steps)
+    lost = ((weights - rounded * steps) * input_means).sum(axes)
+    return rounded.astype(np.int8), steps.ravel().astype(np.float32), lost.astype(np.float32)
