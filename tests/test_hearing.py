@@ -54,10 +54,7 @@ def test_silence_hum_and_hiss_give_no_event_and_no_caption(name):
     assert (result.events, result.captions) == ([], [])
 
 
-STILL_TAKEN_FOR_ONE = pytest.mark.xfail(strict=True, reason="a limit in docs/measurements.md")
-
-
-@pytest.mark.parametrize("hz", [2700, pytest.param(3100, marks=STILL_TAKEN_FOR_ONE), 3500, 3900])
+@pytest.mark.parametrize("hz", [2700, 3100, 3500, 3900])
 def test_a_loud_steady_whine_at_an_alarms_pitch_is_no_smoke_alarm(hz):
     assert "smoke_alarm" not in labels(at_level(tone(hz, 14), -24))
 

@@ -32,12 +32,13 @@ _RULES = {
     Kind.PATTERN: Sound("", 0.3, min_frames=5, hold=0.2, gap_frames=28, lull_frames=100),
 }
 _EXCEPTIONS: dict[str, dict[str, Any]] = {
-    # Each alert is as keen as its false alarms allow. An oven's beeps must not pass for smoke.
-    "smoke_alarm": {"threshold": 0.1, "min_frames": 11, "rival": "beep", "hold": 0.6},
+    # Each alert is as keen as its false alarms allow. Beeps and birds must not pass for smoke.
+    "smoke_alarm": {"threshold": 0.05, "min_frames": 9, "rival": "beep", "hold": 1},
     "doorbell": {"threshold": 0.12, "hold": 0.4},
-    "baby_cry": {"threshold": 0.1, "min_frames": 7, "hold": 0.4, "lull_frames": 100},
+    "baby_cry": {"threshold": 0.15, "min_frames": 6, "hold": 0.3, "lull_frames": 100},
+    "scream": {"threshold": 0.4, "min_frames": 3, "hold": 0.14},
     # A clash of dishes can score as high as breaking glass, but not for as long.
-    "glass_break": {"threshold": 0.28, "min_frames": 6, "hold": 0.3},
+    "glass_break": {"threshold": 0.42, "min_frames": 4, "hold": 0.25},
     # Four pulses every six seconds are one alarm. A bird can pass for a part of them.
     "co_alarm": {"min_frames": 6, "gap_frames": 80},
     "running_water": {"threshold": 0.4, "hold": 0.1},

@@ -54,7 +54,13 @@ class Report:
             }
             self.folder.note(quality=quality)
         exact = self._precisions_of(Ours(Detector(self.model.base, "cpu", fp32=True)), clips)
-        return {"clip mAP without int8": macro({s: exact[s] for s in peer})} | _compared(ours, peer)
+        figures = {"clip mAP without int8": macro({s: exact[s] for s in peer})}
+        figures |= _compared(ours, peer)
+        trained_on = {clip.source for clip in self.corpus.training_clips()}
+        if strange := [clip for clip in clips if clip.source not in trained_on]:
+            compared = _compared(*self._precisions(strange))
+            figures |= {f"{name} (sources not in training)": x for name, x in compared.items()}
+        return figures
 
     def unseen(self, _rng: Generator) -> Figures:
         """Only honest for a detector trained with --leave-out-unseen."""
