@@ -52,7 +52,7 @@ def test_a_caption_gives_no_count_but_the_one_that_was_heard(writer):
     table = facts(
         [Mention("knock", 0, 12, False, 0.95, 0, 3), Mention("dog", 20, 30, False, 0.95, 0, 2)]
     )
-    for _ in range(40):
+    for _ in range(400):
         features = rng.normal(0, 0.3, (3, 512)).astype(np.float32)
         rows = writer.decode(["knock", "dog"], table, features)
         said |= {x for x in writer.vocabulary.clauses(rows, ["knock", "dog"]) if x.endswith(COUNTS)}
