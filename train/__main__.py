@@ -6,7 +6,7 @@ import click
 import numpy as np
 
 from streamsed.cli import Commands
-from train import corpus, debian, detector_run
+from train import corpus, debian, detector_run, outside
 from train.ablate import ABLATIONS, ablate
 from train.fit_detector import Settings, average
 from train.measure.report import PARTS, Report
@@ -33,7 +33,7 @@ def main(context: click.Context, shared: Path, runs: Path) -> None:
 @click.pass_obj
 def prepare(work: Workspace) -> None:
     """Fetch Debian's audio, decode every recording and let the teacher check the labels."""
-    debian.fetch(work.packages)
+    debian.fetch([*debian.PACKAGES, *debian.KEPT_BACK, *outside.packages()], work.packages)
     corpus.prepare(work.shared / "audio", work.packages, work.teacher, work.corpus_folder)
 
 

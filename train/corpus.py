@@ -17,7 +17,7 @@ from streamsed.audio.decode import decode
 from streamsed.audio.effects import at_level, frame_levels_db
 from streamsed.errors import StreamsedError
 from streamsed.timing import SAMPLE_RATE
-from train import debian
+from train import debian, outside
 from train.sounds import ALERTS, SOUNDS
 from train.teacher import Teacher, sound_logits
 
@@ -55,7 +55,7 @@ _LIKE_A_TAP = ("hair_dryer", "vacuum_cleaner", "frying", "toilet_flush", "rain")
 class Clip:
     name: str
     source: str
-    # train, val, test, kept_back or dropped; `piece` is a cut of a loosely labelled training clip
+    # train, val, test, kept_back, outside, dropped, or piece: a cut of a loosely labelled clip
     split: str
     group: str
     label: str
@@ -129,6 +129,9 @@ def _recordings(audio: Path, packages: Path) -> Iterator[tuple[Clip, Path]]:
             name = path.relative_to(packages).as_posix()
             split = "kept_back" if kept_back else "train"
             yield Clip(name, package, split, name, "", hints, False), path
+    for package, path, sounds in outside.recordings(packages):
+        name = path.relative_to(packages).as_posix()
+        yield Clip(name, package, "outside", name, "", sounds, True), path
 
 
 def _decoded(recording: tuple[Clip, Path]) -> Floats:
@@ -158,6 +161,12 @@ def _ruled_out(clip: Clip) -> list[str]:
     return [*alerts, *(_LIKE_A_TAP if clip.label in _WASHING_UP else ())]
 
 
+def _taken_on_trust(clip: Clip, sound: str) -> bool:
+    # A ring tone is one by its use, which the teacher cannot hear.
+    named = clip.source in debian.PACKAGES and debian.plainly_named(clip.name, sound)
+    return named or sound == "phone_ring"
+
+
 def _reviewed(clip: Clip, samples: Floats, teacher: Teacher) -> list[Clip]:
     """Keep a fully labelled clip whole. Cut any other up, and let the teacher place its labels."""
 
@@ -180,8 +189,7 @@ def _reviewed(clip: Clip, samples: Floats, teacher: Teacher) -> list[Clip]:
         if frame_levels_db(piece).max() < loudest - 35:
             continue
         heard = scores(piece) | dict.fromkeys(_ruled_out(clip), 0.0)
-        # A ring tone is one by its use, which the teacher cannot hear.
-        needed = {s: 0 if s == "phone_ring" else 0.08 for s in clip.sounds}
+        needed = {s: 0 if _taken_on_trust(clip, s) else 0.08 for s in clip.sounds}
         sounds = tuple(s for s in SOUNDS if heard[s] >= needed.get(s, 0.85))
         doubtful = tuple(
             s for s in SOUNDS if s not in sounds and (heard[s] > 0.08 or s in clip.sounds)

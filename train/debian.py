@@ -4,10 +4,12 @@ import re
 import subprocess
 import tarfile
 import tempfile
-from collections.abc import Iterator
+import zipfile
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 _AUDIO = {".ogg", ".oga", ".opus", ".wav", ".flac", ".mp3", ".g722"}
+_KEPT = {*_AUDIO, ".pk3"}  # a game's zip file
 
 # For each package: a pattern for the paths that are music, and one for those that are speech.
 _NONE, _ALL = "$^", ""
@@ -30,6 +32,7 @@ PACKAGES = {
     "lomiri-sounds": (_NONE, _NONE),
     "megaglest-data": ("music", _NONE),
     "minetest-data": (_NONE, _NONE),
+    "openarena-data": ("/music/", "/voices/"),
     "openclonk-data": (_ALL, _NONE),
     "oxygen-sounds": (_NONE, _NONE),
     "redeclipse-data": ("/music/", "/announcer/"),
@@ -40,6 +43,7 @@ PACKAGES = {
     "supertux-data": ("/music/", _NONE),
     "supertuxkart-data": ("/music/", _NONE),
     "tuxpaint-stamps-default": (_NONE, "_desc"),
+    "ufoai-sound": (_NONE, _NONE),
     "wesnoth-1.16-data": ("/music/", _NONE),
     "wesnoth-1.16-music": (_ALL, _NONE),
     "widelands-data": ("/music/", _NONE),
@@ -64,7 +68,7 @@ _HINTS = {
     "dog": "dog|bark",
     "door": "door",
     "footsteps": "step|walk",
-    "glass_break": "glass|shatter",
+    "glass_break": "glass(?!_door|_foot)|shatter",
     "knock": "knock",
     "laughter": "laugh",
     "rain": "rain",
@@ -76,11 +80,16 @@ _HINTS = {
     "thunder": "thunder|lightning",
     "typing": "typ|keyboard",
 }
+# Paths that leave no doubt. The teacher misses most single steps and doors.
+_PLAIN = {
+    "footsteps": "(footstep|concstep|/step_)(?!s/(crouch|energy|hit|mech|splash|stand|water))",
+    "door": r"door\w*.?(open|close|creak)|perc_door",
+}
 
 
-def fetch(folder: Path) -> None:
+def fetch(packages: Iterable[str], folder: Path) -> None:
     """Download the packages and keep their audio and copyright files. Installs nothing."""
-    for package in PACKAGES | KEPT_BACK:
+    for package in packages:
         if (folder / package).exists():
             continue
         folder.mkdir(parents=True, exist_ok=True)
@@ -93,9 +102,18 @@ def fetch(folder: Path) -> None:
             ):
                 for member in archive:
                     name = Path(member.name)
-                    if member.isfile() and (name.suffix in _AUDIO or name.name == "copyright"):
+                    if member.isfile() and (name.suffix in _KEPT or name.name == "copyright"):
                         archive.extract(member, Path(scratch, package), filter="data")
+            for path in list(Path(scratch, package).rglob("*.pk3")):
+                with zipfile.ZipFile(path) as game:
+                    sounds = [name for name in game.namelist() if Path(name).suffix in _AUDIO]
+                    game.extractall(path.with_suffix(""), sounds)
+                path.unlink()
             Path(scratch, package).rename(folder / package)
+
+
+def plainly_named(name: str, sound: str) -> bool:
+    return bool(re.search(_PLAIN.get(sound, _NONE), name, re.I))
 
 
 def recordings(folder: Path, package: str) -> Iterator[tuple[Path, tuple[str, ...]]]:

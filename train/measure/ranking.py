@@ -16,9 +16,14 @@ def judged(clips: Sequence[Clip]) -> list[Clip]:
     return [clip for clip in clips if clip.sounds or clip.complete]
 
 
+def clip_score(listener: Listener, samples: Floats) -> Floats:
+    """Each sound's highest frame score."""
+    highest: Floats = listener.scores(samples)[:, : len(SOUNDS)].max(axis=0)
+    return highest
+
+
 def clip_scores(listener: Listener, corpus: Corpus, clips: Sequence[Clip]) -> Floats:
-    """`[clips, sounds]`: the highest frame score."""
-    return np.array([listener.scores(corpus.audio(clip)).max(axis=0) for clip in clips])
+    return np.array([clip_score(listener, corpus.audio(clip)) for clip in clips])
 
 
 def average_precisions(scores: Floats, clips: Sequence[Clip]) -> dict[str, float]:

@@ -12,13 +12,14 @@ from streamsed.arrays import Floats
 from streamsed.detect.detector import Detector
 from streamsed.detect.signature import hop_sums, unit
 from streamsed.learn.lwf import RECIPES
-from streamsed.timing import HOP_SAMPLES
+from streamsed.timing import HOP_SAMPLES, SAMPLE_RATE
 from train.corpus import Clip
 from train.measure import alerts, captions, events, ranking, teaching
-from train.measure.listeners import Listener, Ours, Peer
+from train.measure.listeners import Ours, Peer
 from train.metrics.events import macro
 from train.model_folder import ModelFolder
 from train.sounds import ALERTS, COLUMN
+from train.takes import in_a_room
 from train.workspace import Workspace
 
 Figures = dict[str, float]
@@ -41,7 +42,8 @@ class Report:
     def clips(self, _rng: Generator) -> Figures:
         """On `test`, this also stores each sound's figures with the model."""
         clips = ranking.judged(self.corpus.split(self.split))
-        ours, peer = self._precisions(clips)
+        scores = self._scores(clips)
+        ours, peer = self._precisions(scores, clips)
         if self.split == "test":
             counts = Counter(sound for clip in clips for sound in clip.sounds)
             quality = {
@@ -53,18 +55,37 @@ class Report:
                 for s in ours
             }
             self.folder.note(quality=quality)
-        exact = self._precisions_of(Ours(Detector(self.model.base, "cpu", fp32=True)), clips)
+        fp32 = Ours(Detector(self.model.base, "cpu", fp32=True))
+        exact = ranking.average_precisions(ranking.clip_scores(fp32, self.corpus, clips), clips)
         figures = {"clip mAP without int8": macro({s: exact[s] for s in peer})}
         figures |= _compared(ours, peer)
         trained_on = {clip.source for clip in self.corpus.training_clips()}
-        if strange := [clip for clip in clips if clip.source not in trained_on]:
-            compared = _compared(*self._precisions(strange))
+        if rows := [i for i, clip in enumerate(clips) if clip.source not in trained_on]:
+            compared = _compared(*self._precisions(scores[:, rows], [clips[i] for i in rows]))
             figures |= {f"{name} (sources not in training)": x for name, x in compared.items()}
         return figures
 
     def unseen(self, _rng: Generator) -> Figures:
         """Only honest for a detector trained with --leave-out-unseen."""
-        return _compared(*self._precisions(ranking.judged(self.corpus.unseen_clips())))
+        clips = ranking.judged(self.corpus.unseen_clips())
+        return _compared(*self._precisions(self._scores(clips), clips))
+
+    def outside(self, rng: Generator) -> Figures:
+        """Sources that no model trains on. They are as free to tune on as `val`."""
+        clips = self.corpus.split("outside")
+        music = alerts.kept_back(self.corpus, "val", "music")
+        changes: dict[str, Callable[[Floats], Floats]] = {
+            "as recorded": lambda x: x,
+            "in a room": lambda x: in_a_room(rng, x),
+            "under music": lambda x: in_a_room(
+                rng, x, alerts.stretch(self.corpus, music, len(x) + 2 * SAMPLE_RATE, rng), 0
+            ),
+        }
+        figures: Figures = {}
+        for condition, change in changes.items():
+            compared = _compared(*self._precisions(self._scores(clips, change), clips))
+            figures |= {f"{name} ({condition})": x for name, x in compared.items()}
+        return figures
 
     def alerts(self, rng: Generator) -> Figures:
         figures: Figures = {}
@@ -142,18 +163,24 @@ class Report:
     def _peer_knows(self, sound: str) -> bool:
         return bool(self.work.teacher.classes[COLUMN[sound]])
 
-    def _precisions(self, clips: list[Clip]) -> tuple[Figures, Figures]:
-        ours, peer = (self._precisions_of(listener, clips) for listener in (self.ours, self.peer))
-        return ours, {sound: x for sound, x in peer.items() if self._peer_knows(sound)}
+    def _scores(self, clips: list[Clip], change: Callable[[Floats], Floats] = np.asarray) -> Floats:
+        """`[2, clips, sounds]`: ours and the peer's, on the same audio."""
+        audio = (change(self.corpus.audio(clip)) for clip in clips)
+        both = [
+            [ranking.clip_score(x, samples) for x in (self.ours, self.peer)] for samples in audio
+        ]
+        return np.array(both).swapaxes(0, 1)
 
-    def _precisions_of(self, listener: Listener, clips: list[Clip]) -> Figures:
-        return ranking.average_precisions(ranking.clip_scores(listener, self.corpus, clips), clips)
+    def _precisions(self, scores: Floats, clips: list[Clip]) -> tuple[Figures, Figures]:
+        ours, peer = (ranking.average_precisions(x, clips) for x in scores)
+        return ours, {sound: x for sound, x in peer.items() if self._peer_knows(sound)}
 
 
 PARTS: dict[str, Callable[[Report, Generator], Figures]] = {
     part.__name__: part
     for part in (
         Report.clips,
+        Report.outside,
         Report.alerts,
         Report.events,
         Report.embedding,
