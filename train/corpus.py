@@ -161,12 +161,6 @@ def _ruled_out(clip: Clip) -> list[str]:
     return [*alerts, *(_LIKE_A_TAP if clip.label in _WASHING_UP else ())]
 
 
-def _taken_on_trust(clip: Clip, sound: str) -> bool:
-    # A ring tone is one by its use, which the teacher cannot hear.
-    named = clip.source in debian.PACKAGES and debian.plainly_named(clip.name, sound)
-    return named or sound == "phone_ring"
-
-
 def _reviewed(clip: Clip, samples: Floats, teacher: Teacher) -> list[Clip]:
     """Keep a fully labelled clip whole. Cut any other up, and let the teacher place its labels."""
 
@@ -175,7 +169,7 @@ def _reviewed(clip: Clip, samples: Floats, teacher: Teacher) -> list[Clip]:
         return dict(zip(SOUNDS, expit(sound_logits(teacher, logits).max(axis=0)), strict=True))
 
     if clip.complete:
-        heard = scores(samples[: 3 * _PIECE_SAMPLES])
+        heard = scores(samples)
         if _mislabelled(clip, heard):
             return [replace(clip, split="dropped")]
         doubtful = tuple(s for s in _STOWAWAYS if heard[s] > 0.5 and s not in clip.sounds)
@@ -189,7 +183,8 @@ def _reviewed(clip: Clip, samples: Floats, teacher: Teacher) -> list[Clip]:
         if frame_levels_db(piece).max() < loudest - 35:
             continue
         heard = scores(piece) | dict.fromkeys(_ruled_out(clip), 0.0)
-        needed = {s: 0 if _taken_on_trust(clip, s) else 0.08 for s in clip.sounds}
+        # A ring tone is one by its use, which the teacher cannot hear.
+        needed = {s: 0 if s == "phone_ring" else 0.08 for s in clip.sounds}
         sounds = tuple(s for s in SOUNDS if heard[s] >= needed.get(s, 0.85))
         doubtful = tuple(
             s for s in SOUNDS if s not in sounds and (heard[s] > 0.08 or s in clip.sounds)

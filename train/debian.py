@@ -4,12 +4,10 @@ import re
 import subprocess
 import tarfile
 import tempfile
-import zipfile
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 _AUDIO = {".ogg", ".oga", ".opus", ".wav", ".flac", ".mp3", ".g722"}
-_KEPT = {*_AUDIO, ".pk3"}  # a game's zip file
 
 # For each package: a pattern for the paths that are music, and one for those that are speech.
 _NONE, _ALL = "$^", ""
@@ -32,7 +30,6 @@ PACKAGES = {
     "lomiri-sounds": (_NONE, _NONE),
     "megaglest-data": ("music", _NONE),
     "minetest-data": (_NONE, _NONE),
-    "openarena-data": ("/music/", "/voices/"),
     "openclonk-data": (_ALL, _NONE),
     "oxygen-sounds": (_NONE, _NONE),
     "redeclipse-data": ("/music/", "/announcer/"),
@@ -43,7 +40,6 @@ PACKAGES = {
     "supertux-data": ("/music/", _NONE),
     "supertuxkart-data": ("/music/", _NONE),
     "tuxpaint-stamps-default": (_NONE, "_desc"),
-    "ufoai-sound": (_NONE, _NONE),
     "wesnoth-1.16-data": ("/music/", _NONE),
     "wesnoth-1.16-music": (_ALL, _NONE),
     "widelands-data": ("/music/", _NONE),
@@ -68,7 +64,7 @@ _HINTS = {
     "dog": "dog|bark",
     "door": "door",
     "footsteps": "step|walk",
-    "glass_break": "glass(?!_door|_foot)|shatter",
+    "glass_break": "glass|shatter",
     "knock": "knock",
     "laughter": "laugh",
     "rain": "rain",
@@ -79,11 +75,6 @@ _HINTS = {
     "snore": "snor",
     "thunder": "thunder|lightning",
     "typing": "typ|keyboard",
-}
-# Paths that leave no doubt. The teacher misses most single steps and doors.
-_PLAIN = {
-    "footsteps": "(footstep|concstep|/step_)(?!s/(crouch|energy|hit|mech|splash|stand|water))",
-    "door": r"door\w*.?(open|close|creak)|perc_door",
 }
 
 
@@ -102,18 +93,9 @@ def fetch(packages: Iterable[str], folder: Path) -> None:
             ):
                 for member in archive:
                     name = Path(member.name)
-                    if member.isfile() and (name.suffix in _KEPT or name.name == "copyright"):
+                    if member.isfile() and (name.suffix in _AUDIO or name.name == "copyright"):
                         archive.extract(member, Path(scratch, package), filter="data")
-            for path in list(Path(scratch, package).rglob("*.pk3")):
-                with zipfile.ZipFile(path) as game:
-                    sounds = [name for name in game.namelist() if Path(name).suffix in _AUDIO]
-                    game.extractall(path.with_suffix(""), sounds)
-                path.unlink()
             Path(scratch, package).rename(folder / package)
-
-
-def plainly_named(name: str, sound: str) -> bool:
-    return bool(re.search(_PLAIN.get(sound, _NONE), name, re.I))
 
 
 def recordings(folder: Path, package: str) -> Iterator[tuple[Path, tuple[str, ...]]]:

@@ -16,7 +16,6 @@ FAMILIES: dict[str, tuple[Callable[[Generator], Floats], float]] = {
     "phone_ring": (gadgets.phone_ring, 0.55),
     "alarm_clock": (gadgets.alarm_clock, 0.5),
     "siren": (gadgets.siren, 0.3),
-    "car_horn": (gadgets.car_horn, 0.35),
     "knock": (foley.knock, 0.25),
     "dishes": (foley.clatter, 0.4),
     "glass_break": (foley.shatter, 0.3),
@@ -24,7 +23,6 @@ FAMILIES: dict[str, tuple[Callable[[Generator], Floats], float]] = {
     "shaver": (motors.SHAVER, 0.5),
     "blender": (motors.BLENDER, 0.3),
     "vacuum_cleaner": (motors.VACUUM_CLEANER, 0.2),
-    "microwave": (motors.MICROWAVE, 0.25),
 }
 # A made-up motor can sound like a real one of another kind, so it is no evidence against that.
 PASSES_FOR = {"hair_dryer": ("vacuum_cleaner",), "blender": ("vacuum_cleaner",)}

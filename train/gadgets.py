@@ -212,26 +212,6 @@ def siren(rng: Generator) -> Floats:
     return glide((rng.uniform(420, 750) * (1 + shape)).astype(np.float32), _harmonics(rng, 6, 1.5))
 
 
-def car_horn(rng: Generator) -> Floats:
-    """One or two diaphragms, about a third apart, in a trumpet that favours some pitches."""
-    pitches = log_uniform(rng, 300, 480) * np.array([1, rng.uniform(1.17, 1.28)])
-    peak_hz, peak = log_uniform(rng, 1500, 3600), log_uniform(rng, 1, 15)
-    voices = [
-        (hz, [(n, x * (1 + peak / (1 + ((n * hz - peak_hz) / 500) ** 2))) for n, x in partials])
-        for hz in pitches[: rng.choice([1, 2, 2])]
-        for partials in [_harmonics(rng, 22, rng.uniform(0.4, 1.3))]
-    ]
-    honks, start_s = [], 0.0
-    for _ in range(rng.choice([1, 1, 2, 2, 3])):
-        time = seconds(log_uniform(rng, 0.12, 1.6))
-        bend = 1 + rng.normal(0, 0.02) * np.exp(-time / 0.03)
-        bend += noise(rng, len(time), 1) * log_uniform(rng, 0.001, 0.015)
-        honk = sum(glide((hz * bend).astype(np.float32), partials) for hz, partials in voices)
-        honks.append((start_s, honk * np.minimum(np.minimum(time, time[::-1]) / 0.02, 1)))
-        start_s += time[-1] + log_uniform(rng, 0.06, 0.5)
-    return arrange(honks)
-
-
 def hum(rng: Generator, length_s: float) -> Floats:
     """Mains hum or a steady whine, which is none of our sounds."""
     if rng.random() < 0.25:

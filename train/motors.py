@@ -95,17 +95,6 @@ BLENDER = Motor(
     air_to_hz=(2000, 7500),
     rasp=(0.3, 2),
 )
-MICROWAVE = Motor(
-    speed_hz=(99, 121),  # its transformer hums at twice the mains
-    slope=(0.6, 1.6),
-    blades=(2, 3),
-    tones_db=(-3, 9),
-    wobble=(0.00001, 0.0001),
-    spin_up_s=(0.002, 0.01),
-    air_from_hz=(80, 300),
-    air_to_hz=(600, 3000),
-    rasp=(0, 0.6),
-)
 SHAVER = Motor(
     speed_hz=(85, 240),
     slope=(-0.2, 0.7),

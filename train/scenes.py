@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.random import Generator
@@ -11,7 +11,6 @@ from scipy.ndimage import binary_closing
 from streamsed.arrays import Flags, Floats
 from streamsed.audio.effects import at_level, convolve, frame_levels_db, gain, noise, room_response
 from streamsed.audio.synth import tone
-from streamsed.sounds import DEFAULT_ALERTS
 from streamsed.timing import FRAME_SAMPLES, SAMPLE_RATE, WINDOW_FRAMES, WINDOW_SAMPLES
 from train.corpus import Clip, Corpus
 from train.debian import PACKAGES
@@ -23,13 +22,12 @@ from train.sounds import COLUMN, KINDS, OUTPUTS, PAUSE_FRAMES, SOUNDS, Kind
 LEVEL_DB = -26.0
 
 _OTHER_SHARE = 0.33
-_DISGUISED_SHARE = 0.3
 _BACKGROUND_SOURCES = {"scenes", "room-tone"}
 BACKGROUND_LABELS = {"air_conditioner", "stove_fan", "no_flow", "silence", "background", "noise"}
 # Alerts must be learned best, and homes are full of speech and music.
 _EMPHASIS = {"speech": 2.5, "music": 2, "glass_break": 2.2, "baby_cry": 1.5, "dishes": 1.5}
 _EMPHASIS |= {"doorbell": 1.8, "smoke_alarm": 1.8, "door": 1.3, "co_alarm": 0.5, "dog": 1.3}
-_EMPHASIS |= {"running_water": 1.5, "vacuum_cleaner": 1.3, "bird": 1.3, "footsteps": 1.5}
+_EMPHASIS |= {"running_water": 1.5, "vacuum_cleaner": 1.3, "bird": 1.3}
 # What goes on for minutes in a home, and how often.
 _BEDS = {"music": 0.36, "speech": 0.22, "kitchen": 0.15, "steady": 0.13, "hum": 0.14}
 _KITCHEN_SOURCES = {"kitchen20", "washroom"}
@@ -153,7 +151,7 @@ class SceneMaker:
 
     def any_recordings(self) -> Scene:
         """Likewise, whatever their sound. Drawing by sound repeats a few microphones too often."""
-        return self._end_to_end(lambda: self._drawn_part(self._field, _DISGUISED_SHARE))
+        return self._end_to_end(lambda: self._drawn_part(self._field))
 
     def _end_to_end(self, next_part: Callable[[], Part]) -> Scene:
         parts = _in_turn(next_part, 1)
@@ -173,10 +171,8 @@ class SceneMaker:
         """An example of `sound` (of something else, for None), centred near `place` in 0..1."""
         return self._placed(*self.example(sound), KINDS[sound] if sound else Kind.CALL, place)
 
-    def _drawn_part(self, pool: _Pool, disguised_share: float = 0) -> Part:
+    def _drawn_part(self, pool: _Pool) -> Part:
         clip, samples = self._unnamed(pool)
-        if self._rng.random() < disguised_share:
-            clip, samples = _disguised(self._rng, clip, samples)
         return self._placed(clip, samples, KINDS[clip.sounds[0]] if clip.sounds else Kind.CALL, 0)
 
     def _placed(self, clip: Clip, samples: Floats, kind: Kind, place: float) -> Part:
@@ -228,7 +224,7 @@ class SceneMaker:
         clip = self._pools[sound].draw(rng)
         if sound == "knock" and rng.random() < 0.25:
             return clip, one_hit(self._cut(clip, 3), rng.uniform(0.1, 0.2))
-        if sound == "footsteps" and clip.length < 0.9 * SAMPLE_RATE and rng.random() < 0.6:
+        if sound == "footsteps" and clip.length < 0.7 * SAMPLE_RATE and rng.random() < 0.5:
             return clip, walk(rng, self._cut(clip, 1))
         lasting = KINDS[sound] in (Kind.STEADY, Kind.PATTERN) or sound == "speech"
         samples = self._cut(clip, log_uniform(rng, 2, 15) if lasting else rng.uniform(1.2, 5))
@@ -280,13 +276,6 @@ class SceneMaker:
             samples *= np.float32(log_uniform(rng, 0.01, 1))
             samples += at_level(hum(rng, WINDOW_SAMPLES / SAMPLE_RATE), level_db)
         return resonate(rng, samples), doubtful
-
-
-def _disguised(rng: Generator, clip: Clip, samples: Floats) -> tuple[Clip, Floats]:
-    """So much higher or lower that it is another sound, which only the teacher can name."""
-    ruled_out = {*DEFAULT_ALERTS} - {*clip.sounds, *clip.doubtful}
-    unnamed = replace(clip, sounds=(), doubtful=tuple(s for s in SOUNDS if s not in ruled_out))
-    return unnamed, faster(samples, rng.uniform(1.35, 2.1) ** rng.choice([-1, 1]))
 
 
 def _in_turn(next_part: Callable[[], Part], change: float) -> list[Part]:

@@ -4,19 +4,16 @@ import numpy as np
 import pytest
 import torch
 
-from streamsed.errors import UsageError
 from streamsed.nets.detector import DetectorShape
 from streamsed.timing import FRAME_SAMPLES, MELS, WINDOW_FRAMES
-from train import debian, outside
 from train.augment import Beds, started_late
 from train.corpus import Clip, _reviewed
 from train.families import FAMILIES
 from train.heads import head_weights
 from train.recipe import Recipe
-from train.scenes import Part, _by_recording, _disguised, _laid
+from train.scenes import Part, _by_recording, _laid
 from train.sounds import COLUMN, OUTPUTS, SOUNDS
 from train.student import Student
-from train.tables import rows
 from train.trainer import Trainer
 
 TINY = DetectorShape(OUTPUTS, ((4, 2, 4), (8, 2, 2), (8, 2, 2)), 16, 3, 2, 8, 16, 16)
@@ -158,42 +155,6 @@ def test_energy_times_a_loosely_labelled_sound_only_when_it_is_alone(sounds, tim
     assert np.flatnonzero(present).tolist() == [10, 11, 12, 13, 14]
     assert known[10:15].tolist() == [timed] * 5
     assert known[:10].all() and known[17:WINDOW_FRAMES].all()
-
-
-@pytest.mark.parametrize(
-    ("name", "hint", "trusted"),
-    [
-        ("sound/footsteps/wood1.ogg", "footsteps", True),
-        ("sound/footsteps/splash1.ogg", "footsteps", False),
-        ("sounds/catapult_walk1.wav", "footsteps", False),
-        ("sound/doors/door1-close.ogg", "door", True),
-        ("ambience/waterfall_indoor.ogg", "door", False),
-    ],
-)
-def test_only_a_plain_name_outweighs_a_teacher_who_hears_nothing(name, hint, trusted):
-    deaf = SimpleNamespace(classes=[[0]] * len(SOUNDS), hear=lambda *_: (None, np.array([[-9.0]])))
-    clip = Clip(name, "ufoai-sound", "train", name, "", (hint,), complete=False)
-    _, piece = _reviewed(clip, np.ones(8000, "f4"), deaf)
-    assert (piece.sounds, piece.doubtful) == (((hint,), ()) if trusted else ((), (hint,)))
-
-
-def test_a_disguised_clip_has_no_label_and_rules_out_only_other_alerts():
-    clip = Clip("a", "b", "train", "c", "", ("baby_cry",), complete=True)
-    disguised, samples = _disguised(np.random.default_rng(0), clip, np.ones(16_000, "f4"))
-    assert not disguised.sounds and not 12_000 < len(samples) < 21_000
-    assert {*SOUNDS} - {*disguised.doubtful} == {
-        "smoke_alarm",
-        "co_alarm",
-        "glass_break",
-        "doorbell",
-    }
-
-
-def test_the_outside_recordings_are_of_our_sounds_and_of_packages_that_nothing_trains_on(tmp_path):
-    assert not outside.packages() & {*debian.PACKAGES}
-    with pytest.raises(UsageError, match="has no recording named"):
-        next(outside.recordings(tmp_path))
-    assert {x.cells["sound"] for x in rows(outside._TABLE)} <= {*SOUNDS, ""}
 
 
 @pytest.mark.parametrize(("label", "sounds"), [("bathroom", ("hair_dryer",)), ("clean_dishes", ())])
