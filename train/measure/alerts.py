@@ -36,11 +36,11 @@ def kept_back(corpus: Corpus, split: str, sound: str) -> list[Clip]:
 def variants(
     corpus: Corpus, split: str, sound: str, rng: Generator
 ) -> Iterator[tuple[str, Floats]]:
-    """Each real clip of `sound` in five conditions."""
+    """Each real clip of `sound` in five conditions. It stays whole: its sound may come late."""
     over = {kind: kept_back(corpus, split, kind) for kind in ("speech", "music")}
     real = corpus.split(split) + (corpus.split("kept_back") if split == "val" else [])
     for clip in (x for x in real if sound in x.sounds):
-        samples = corpus.audio(clip, 0, 12 * SAMPLE_RATE)
+        samples = corpus.audio(clip)
         yield "as it is", samples
         yield "30 dB quieter", samples * gain(-30)
         placed = np.pad(at_level(samples, LEVEL_DB), SAMPLE_RATE)

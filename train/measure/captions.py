@@ -35,11 +35,9 @@ def captions(model: LoadedModel, samples: Floats) -> list[str]:
 def measure(model: LoadedModel, corpus: Corpus, split: str, rng: Generator) -> dict[str, float]:
     """Every caption of a clip counts, so one wrong name anywhere makes the clip wrong."""
     clips = of_one_sound(corpus.split(split))
-    named = [set(named_sounds(captions(model, _audio(corpus, clip)))) for clip in clips]
+    named = [set(named_sounds(captions(model, corpus.audio(clip)))) for clip in clips]
     unknown = [
-        captions(model, _audio(corpus, x))
-        for x in corpus.split(split)
-        if x.complete and not x.sounds
+        captions(model, corpus.audio(x)) for x in corpus.split(split) if x.complete and not x.sounds
     ]
     orders = list(_orders(model, corpus, clips, rng))
     return {
@@ -94,10 +92,6 @@ def _core(samples: Floats) -> Floats:
     loud = np.flatnonzero(levels > levels.max() - 20)
     loud = loud[loud < loud[0] + 3 * SAMPLE_RATE // FRAME_SAMPLES]
     return at_level(samples[loud[0] * FRAME_SAMPLES : (loud[-1] + 1) * FRAME_SAMPLES], LEVEL_DB)
-
-
-def _audio(corpus: Corpus, clip: Clip) -> Floats:
-    return corpus.audio(clip, 0, 15 * SAMPLE_RATE)
 
 
 def _share(hits: Sequence[bool]) -> float:

@@ -87,7 +87,7 @@ def steadiness(
     """Among clips whose sound is detected, the share in which it still is after each change."""
     kept: dict[str, list[bool]] = {"shifted": [], "20 dB down": [], "clipped": []}
     for clip in clips:
-        samples = corpus.audio(clip, 0, 30 * HOP_SAMPLES)
+        samples = corpus.audio(clip)
 
         def heard(audio: Floats, sound: str = clip.sounds[0]) -> bool:
             return any(x[0] == sound for x in events(listener.scores(audio), sounds))
