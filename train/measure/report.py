@@ -61,8 +61,8 @@ class Report:
         figures |= _compared(ours, peer)
         trained_on = {clip.source for clip in self.corpus.training_clips()}
         if rows := [i for i, clip in enumerate(clips) if clip.source not in trained_on]:
-            compared = _compared(*self._precisions(scores[:, rows], [clips[i] for i in rows]))
-            figures |= {f"{name} (sources not in training)": x for name, x in compared.items()}
+            precisions = self._precisions(scores[:, rows], [clips[i] for i in rows])
+            figures |= _compared(*precisions, " (sources not in training)")
         return figures
 
     def unseen(self, _rng: Generator) -> Figures:
@@ -83,8 +83,8 @@ class Report:
         }
         figures: Figures = {}
         for condition, change in changes.items():
-            compared = _compared(*self._precisions(self._scores(clips, change), clips))
-            figures |= {f"{name} ({condition})": x for name, x in compared.items()}
+            precisions = self._precisions(self._scores(clips, change), clips)
+            figures |= _compared(*precisions, f" ({condition})")
         return figures
 
     def alerts(self, rng: Generator) -> Figures:
@@ -191,13 +191,10 @@ PARTS: dict[str, Callable[[Report, Generator], Figures]] = {
 }
 
 
-def _compared(ours: Figures, peer: Figures) -> Figures:
+def _compared(ours: Figures, peer: Figures, suffix: str = "") -> Figures:
     behind = {f"  behind YAMNet: {s}": peer[s] - ours[s] for s in peer if peer[s] - ours[s] > 0.05}
-    return {
-        "clip mAP": macro({s: ours[s] for s in peer}),
-        "clip mAP, YAMNet": macro(peer),
-        **behind,
-    }
+    means = {"clip mAP": macro({s: ours[s] for s in peer}), "clip mAP, YAMNet": macro(peer)}
+    return {name + suffix: x for name, x in (means | behind).items()}
 
 
 def _few_shot(vectors: Floats, labels: np.typing.NDArray[np.str_], rng: Generator) -> float:
